@@ -1,0 +1,7 @@
+//! Rejects Argo Rollouts analysis settings that would promote a broken release or abort a good one.
+//!
+//! Imports point one way, downwards; `docs/architecture.md` has the map.
+
+pub mod argo;
+pub mod rules;
+pub mod text;
