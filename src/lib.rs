@@ -3,5 +3,7 @@
 //! Imports point one way, downwards; `docs/architecture.md` has the map.
 
 pub mod argo;
+pub mod files;
+pub mod report;
 pub mod rules;
 pub mod text;

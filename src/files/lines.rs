@@ -1,0 +1,95 @@
+//! Lines of text that may end in LF, CRLF or CR, and byte offsets as lines and columns.
+
+use std::ops::Range;
+
+use crate::report::{Excerpt, Position};
+
+const BREAKS: [char; 2] = ['\n', '\r'];
+/// How many characters of a long line are kept of a span, and on each side of it.
+const EXCERPT_REACH: usize = 160;
+
+/// The start of the line that holds `offset`.
+pub(super) fn line_start(text: &str, offset: usize) -> usize {
+    text.get(..offset).and_then(|before| before.rfind(BREAKS)).map_or(0, |found| found + 1)
+}
+
+/// The end of the line that holds `offset`, before its line break.
+pub(super) fn line_end(text: &str, offset: usize) -> usize {
+    let found = text.get(offset..).and_then(|after| after.find(BREAKS));
+    found.map_or(text.len(), |found| offset + found)
+}
+
+/// The start of the line after the one that holds `offset`, or the end of the text.
+pub(super) fn next_line(text: &str, offset: usize) -> usize {
+    let end = line_end(text, offset);
+    let width = if slice(text, end..text.len()).starts_with("\r\n") { 2 } else { 1 };
+    text.len().min(end + width)
+}
+
+pub(super) fn line_starts(text: &str) -> impl Iterator<Item = usize> {
+    let next = |start: &usize| Some(next_line(text, *start)).filter(|next| *next < text.len());
+    std::iter::successors(Some(0), next)
+}
+
+/// Empty if the range is not in the text.
+pub(super) fn slice(text: &str, range: Range<usize>) -> &str {
+    text.get(range).unwrap_or_default()
+}
+
+pub(super) struct LineIndex<'a> {
+    text: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> LineIndex<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, starts: line_starts(text).collect() }
+    }
+
+    /// Where `span` starts, with as much of it as is on that line.
+    pub fn position(&self, span: Range<usize>) -> Position {
+        let line = self.starts.partition_point(|start| *start <= span.start);
+        let line_start = self.starts.get(line.saturating_sub(1)).copied().unwrap_or_default();
+        let rest = head(slice(self.text, span.start..self.text.len()), 2 * EXCERPT_REACH);
+        let rest = slice(rest, 0..line_end(rest, 0));
+        let marked = head(rest.get(..span.len()).unwrap_or(rest), EXCERPT_REACH).trim_end();
+        let before = slice(self.text, line_start..span.start);
+        let column = before.chars().count() + 1;
+        let excerpt = Excerpt {
+            before: tail(before, EXCERPT_REACH).trim_end_matches(BREAKS).to_owned(),
+            marked: marked.to_owned(),
+            after: slice(rest, marked.len()..rest.len()).to_owned(),
+        };
+        Position { line, column, end_column: column + marked.chars().count(), excerpt }
+    }
+}
+
+fn head(text: &str, characters: usize) -> &str {
+    text.char_indices().nth(characters).map_or(text, |(end, _)| slice(text, 0..end))
+}
+
+fn tail(text: &str, characters: usize) -> &str {
+    let start = text.char_indices().nth_back(characters).map_or(0, |(start, _)| start);
+    slice(text, start..text.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters_whatever_the_line_ends() {
+        for text in ["a: 1\né: xy # c\nb", "a: 1\r\né: xy # c\r\nb", "a: 1\ré: xy # c\rb"] {
+            let start = text.find('x').unwrap();
+            let position = LineIndex::new(text).position(start..start + 2);
+            assert_eq!((position.line, position.column, position.end_column), (2, 4, 6));
+            let Excerpt { before, marked, after } = position.excerpt;
+            assert_eq!([before, marked, after], ["é: ", "xy", " # c"]);
+        }
+    }
+
+    #[test]
+    fn a_span_is_cut_at_the_end_of_its_first_line() {
+        assert_eq!(LineIndex::new("ab\ncd").position(1..5).excerpt.marked, "b");
+    }
+}

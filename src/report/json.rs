@@ -1,0 +1,115 @@
+//! For scripts. Keys are only ever added.
+
+use serde::Serialize;
+
+use super::{Entry, Location, Notice, Omitted, Report, summary};
+use crate::argo::{FieldPath, ObjectRef};
+use crate::rules::Level;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    findings: Vec<Finding<'a>>,
+    errors: Vec<Message<'a>>,
+    notes: Vec<Message<'a>>,
+    summary: Summary,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    rule: &'a str,
+    level: Level,
+    #[serde(flatten)]
+    object: &'a ObjectRef,
+    path: &'a FieldPath,
+    message: &'a str,
+    fix: &'a str,
+    fixable: bool,
+    #[serde(flatten)]
+    place: Option<Place<'a>>,
+    #[serde(rename = "alsoAffects", skip_serializing_if = "<[_]>::is_empty")]
+    also_affects: &'a [ObjectRef],
+}
+
+#[derive(Serialize)]
+struct Message<'a> {
+    message: &'a str,
+    #[serde(flatten)]
+    place: Option<Place<'a>>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    file: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    complete: bool,
+    objects: usize,
+    deny: usize,
+    warn: usize,
+    advice: usize,
+    omitted: Omitted,
+}
+
+pub fn render(report: &Report) -> String {
+    pretty(&Document {
+        findings: report.entries.iter().map(finding).collect(),
+        errors: report.errors.iter().map(message).collect(),
+        notes: report.notes.iter().map(message).collect(),
+        summary: Summary {
+            complete: report.is_complete(),
+            objects: report.checked.len(),
+            deny: report.count(Level::Deny),
+            warn: report.count(Level::Warn),
+            advice: report.count(Level::Advice),
+            omitted: report.omitted,
+        },
+    })
+}
+
+/// Indented JSON that is safe to print: serde_json leaves C1 controls and the like unescaped.
+pub fn pretty(document: &impl Serialize) -> String {
+    let json = serde_json::to_string_pretty(document).unwrap_or_default();
+    let mut safe = String::with_capacity(json.len() + 1);
+    for character in json.chars() {
+        if character > '~' && crate::text::is_unprintable(character) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            safe.push(character);
+        }
+    }
+    safe + "\n"
+}
+
+fn finding(entry: &Entry) -> Finding<'_> {
+    let finding = &entry.finding;
+    Finding {
+        rule: finding.rule.id,
+        level: finding.level,
+        object: &finding.object,
+        path: &finding.path,
+        message: &finding.message,
+        fix: &finding.fix,
+        fixable: summary::is_fixable(entry),
+        place: entry.location.as_ref().map(place),
+        also_affects: &finding.also_affects,
+    }
+}
+
+fn message(notice: &Notice) -> Message<'_> {
+    Message { message: &notice.message, place: notice.location.as_ref().map(place) }
+}
+
+fn place(location: &Location) -> Place<'_> {
+    let position = location.position.as_ref();
+    Place {
+        file: &location.file,
+        line: position.map(|position| position.line),
+        column: position.map(|position| position.column),
+    }
+}

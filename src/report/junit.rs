@@ -1,0 +1,109 @@
+//! JUnit XML: a suite for each file, and a case for each finding and for each clean object.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{Entry, Location, Notice, Report};
+use crate::text::printable;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Passed,
+    Failed,
+    Error,
+    Skipped,
+}
+
+struct Case<'a> {
+    location: Option<&'a Location>,
+    name: String,
+    outcome: Outcome,
+    details: String,
+}
+
+pub fn render(report: &Report) -> String {
+    let mut suites: BTreeMap<&str, Vec<Case>> = BTreeMap::new();
+    let findings = report.entries.iter().map(|entry| finding(entry, report.fails(entry)));
+    let errors = report.errors.iter().map(|error| notice(error, Outcome::Error));
+    let notes = report.notes.iter().map(|note| notice(note, Outcome::Skipped));
+    for case in findings.chain(errors).chain(notes) {
+        suites.entry(suite_name(file(case.location))).or_default().push(case);
+    }
+    let with_findings: HashSet<_> =
+        report.entries.iter().map(|e| (file(e.location.as_ref()), &e.finding.object)).collect();
+    for checked in &report.checked {
+        let file = checked.file.as_deref();
+        if !with_findings.contains(&(file, &checked.object)) {
+            let name = checked.object.to_string();
+            let case = Case { location: None, name, outcome: Outcome::Passed, details: "".into() };
+            suites.entry(suite_name(file)).or_default().push(case);
+        }
+    }
+
+    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    xml += &format!("<testsuites name=\"rollout-guard\" {}>\n", totals(suites.values().flatten()));
+    for (name, cases) in &suites {
+        xml += &format!("  <testsuite name=\"{}\" {}>\n", escaped(name), totals(cases.iter()));
+        xml.extend(cases.iter().map(|case| test_case(name, case)));
+        xml += "  </testsuite>\n";
+    }
+    xml + "</testsuites>\n"
+}
+
+fn file(location: Option<&Location>) -> Option<&str> {
+    location.map(|location| location.file.as_str())
+}
+
+fn suite_name(file: Option<&str>) -> &str {
+    file.unwrap_or("rollout-guard")
+}
+
+/// A finding that does not fail the run passes, with its text as the output.
+fn finding(entry: &Entry, fails: bool) -> Case<'_> {
+    Case {
+        location: entry.location.as_ref(),
+        name: format!("{}[{}] {}", entry.finding.level, entry.finding.rule.id, entry.place()),
+        outcome: if fails { Outcome::Failed } else { Outcome::Passed },
+        details: entry.description(),
+    }
+}
+
+fn notice(notice: &Notice, outcome: Outcome) -> Case<'_> {
+    let details = notice.message.clone();
+    Case { location: notice.location.as_ref(), name: notice.to_string(), outcome, details }
+}
+
+fn totals<'a>(cases: impl Iterator<Item = &'a Case<'a>> + Clone) -> String {
+    let count = |outcome| cases.clone().filter(|case| case.outcome == outcome).count();
+    let [failures, errors, skipped] =
+        [Outcome::Failed, Outcome::Error, Outcome::Skipped].map(count);
+    let tests = cases.count();
+    format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}""#)
+}
+
+fn test_case(suite: &str, case: &Case) -> String {
+    let mut attributes =
+        format!(r#"name="{}" classname="{}""#, escaped(&case.name), escaped(suite));
+    if let Some(Location { file, position: Some(position) }) = case.location {
+        attributes += &format!(r#" file="{}" line="{}""#, escaped(file), position.line);
+    }
+    let lines: Vec<String> = case.details.lines().map(escaped).collect();
+    let Some(message) = lines.first() else { return format!("    <testcase {attributes}/>\n") };
+    let details = lines.join("\n");
+    let body = match case.outcome {
+        Outcome::Passed => format!("<system-out>{details}</system-out>"),
+        Outcome::Failed => format!(r#"<failure message="{message}">{details}</failure>"#),
+        Outcome::Error => format!(r#"<error message="{message}">{details}</error>"#),
+        Outcome::Skipped => format!(r#"<skipped message="{message}"/>"#),
+    };
+    format!("    <testcase {attributes}>\n      {body}\n    </testcase>\n")
+}
+
+/// One line. XML 1.0 has no way to write most control characters, U+FFFE or U+FFFF.
+fn escaped(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}

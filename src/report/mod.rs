@@ -1,0 +1,188 @@
+//! Findings as text, JSON, SARIF, GitHub annotations and JUnit. Nothing here does I/O.
+
+mod github;
+mod json;
+mod junit;
+mod sarif;
+mod summary;
+mod text;
+
+use std::fmt;
+
+use crate::argo::ObjectRef;
+use crate::rules::{Finding, Level};
+use crate::text::{listed, printable};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// For scripts
+    Json,
+    /// For code scanning (SARIF 2.1.0)
+    Sarif,
+    /// Annotations on a pull request, from GitHub Actions
+    Github,
+    /// For the test reports of GitLab, Jenkins and others
+    Junit,
+}
+
+/// The outcome of one `check` or `audit`.
+#[derive(Debug)]
+pub struct Report {
+    pub entries: Vec<Entry>,
+    /// What could not be checked. Any of these makes the report incomplete.
+    pub errors: Vec<Notice>,
+    /// What was passed over on purpose, and other things worth knowing.
+    pub notes: Vec<Notice>,
+    /// Every object that was judged, with findings or without.
+    pub checked: Vec<Checked>,
+    pub omitted: Omitted,
+    /// The lowest level that fails the run.
+    pub fail_on: Level,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub finding: Finding,
+    /// `None` for an object in a cluster.
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Notice {
+    pub location: Option<Location>,
+    /// Users' text in it is escaped.
+    pub message: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub object: ObjectRef,
+    pub file: Option<String>,
+}
+
+/// How many findings are not among the entries, by the reason.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub struct Omitted {
+    pub advice: usize,
+    pub waived: usize,
+    pub baselined: usize,
+    pub fixed: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    pub file: String,
+    /// `None` for the file as a whole.
+    pub position: Option<Position>,
+}
+
+/// A stretch of one line. Lines and columns start at 1, and columns count characters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+    /// The column after the last character.
+    pub end_column: usize,
+    pub excerpt: Excerpt,
+}
+
+/// The source line as it is written, in three parts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Excerpt {
+    pub before: String,
+    pub marked: String,
+    pub after: String,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self {
+            entries: Vec::new(),
+            errors: Vec::new(),
+            notes: Vec::new(),
+            checked: Vec::new(),
+            omitted: Omitted::default(),
+            fail_on: Level::Deny,
+        }
+    }
+}
+
+impl Report {
+    /// Only text has colour.
+    pub fn render(&self, format: Format, colour: bool) -> String {
+        match format {
+            Format::Text => text::render(self, colour),
+            Format::Json => json::render(self),
+            Format::Sarif => sarif::render(self),
+            Format::Github => github::render(self),
+            Format::Junit => junit::render(self),
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.errors.is_empty()
+    }
+
+    /// 2 if something could not be checked, else 1 if a finding fails the run, else 0.
+    pub fn exit_code(&self) -> u8 {
+        if self.is_complete() { self.entries.iter().any(|e| self.fails(e)).into() } else { 2 }
+    }
+
+    pub fn count(&self, level: Level) -> usize {
+        self.entries.iter().filter(|entry| entry.finding.level == level).count()
+    }
+
+    fn fails(&self, entry: &Entry) -> bool {
+        entry.finding.level >= self.fail_on
+    }
+}
+
+impl Entry {
+    /// `Rollout demo/shop, spec.strategy`
+    fn place(&self) -> String {
+        let Finding { object, path, .. } = &self.finding;
+        if path.segments().is_empty() { object.to_string() } else { format!("{object}, {path}") }
+    }
+
+    fn also_affects(&self) -> Option<String> {
+        let others: Vec<_> = self.finding.also_affects.iter().map(ToString::to_string).collect();
+        (!others.is_empty()).then(|| listed(&others, 3))
+    }
+
+    /// All that there is to say, for a format that has one field for it.
+    fn description(&self) -> String {
+        let Finding { message, fix, .. } = &self.finding;
+        let also = self.also_affects().map(|others| format!("\nalso affects: {others}"));
+        format!("{message}\nfix: {fix}\nin: {}{}", self.place(), also.unwrap_or_default())
+    }
+}
+
+impl Notice {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { location: None, message: message.into() }
+    }
+
+    pub fn in_file(file: &str, message: impl Into<String>) -> Self {
+        let location = Location { file: file.to_owned(), position: None };
+        Self { location: Some(location), message: message.into() }
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(location) = &self.location {
+            write!(f, "{location}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&printable(&self.file))?;
+        self.position.iter().try_for_each(|at| write!(f, ":{}:{}", at.line, at.column))
+    }
+}

@@ -1,0 +1,81 @@
+//! For a terminal: each finding with its source line, then a summary.
+
+use annotate_snippets::renderer::{AnsiColor, Style};
+use annotate_snippets::{AnnotationKind, Element, Group, Level as Tone, Origin, Renderer, Snippet};
+
+use super::{Entry, Location, Notice, Report, summary};
+use crate::rules::Level;
+use crate::text::{is_unprintable, printable};
+
+pub fn render(report: &Report, colour: bool) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let findings = report.entries.iter().map(finding);
+    let notes = report.notes.iter().map(|note| notice(Tone::NOTE, note));
+    let errors = report.errors.iter().map(|error| notice(Tone::ERROR, error));
+    let mut text = String::new();
+    for group in findings.chain(notes).chain(errors) {
+        text.push_str(&renderer.render(&[group]));
+        text.push_str("\n\n");
+    }
+    let style = if colour { verdict_style(report) } else { Style::new() };
+    text.push_str(&format!("{style}{}{style:#}\n", summary::verdict(report)));
+    text.extend(summary::hints(report).into_iter().map(|hint| hint + "\n"));
+    text
+}
+
+fn verdict_style(report: &Report) -> Style {
+    let colour = match (report.exit_code(), report.count(Level::Warn)) {
+        (0, 0) => AnsiColor::Green,
+        (0, _) => AnsiColor::Yellow,
+        _ => AnsiColor::Red,
+    };
+    colour.on_default().bold()
+}
+
+fn finding(entry: &Entry) -> Group<'_> {
+    let finding = &entry.finding;
+    let tone = match finding.level {
+        Level::Deny => Tone::ERROR,
+        Level::Warn => Tone::WARNING,
+        Level::Advice | Level::Off => Tone::INFO,
+    };
+    let (headline, rest) = finding.message.split_once('\n').unwrap_or((&finding.message, ""));
+    let title = tone.with_name(finding.level.name()).primary_title(inert(headline));
+    let place = match &entry.location {
+        Some(location) => source(location, Some(inert(&entry.place()))),
+        None => Origin::path(inert(&entry.place())).into(),
+    };
+    let footers = [
+        (!rest.is_empty()).then(|| Tone::NOTE.no_name().message(inert(rest))),
+        entry.also_affects().map(|all| Tone::NOTE.with_name("also affects").message(inert(&all))),
+        Some(Tone::HELP.with_name("fix").message(inert(&finding.fix))),
+    ];
+    title.id(finding.rule.id).element(place).elements(footers.into_iter().flatten())
+}
+
+fn notice<'a>(tone: Tone<'a>, notice: &'a Notice) -> Group<'a> {
+    let title = tone.primary_title(inert(&notice.message));
+    title.elements(notice.location.iter().map(|location| source(location, None)))
+}
+
+fn source(location: &Location, label: Option<String>) -> Element<'_> {
+    let path = inert(&printable(&location.file));
+    let Some(position) = &location.position else { return Origin::path(path).into() };
+    let excerpt = &position.excerpt;
+    // One character for one, so that the column shown is the column in the file.
+    let [before, marked, after] = [&excerpt.before, &excerpt.marked, &excerpt.after].map(|part| {
+        let is_inert = |c: char| c == '\t' || !is_unprintable(c);
+        part.chars().map(|c| if is_inert(c) { c } else { '\u{fffd}' }).collect::<String>()
+    });
+    let cut = " ".repeat(position.column.saturating_sub(before.chars().count() + 1));
+    let start = cut.len() + before.len();
+    let mark = AnnotationKind::Primary.span(start..start + marked.len()).label(label);
+    let line = [cut, before, marked, after].concat().replace("##[", "# [");
+    Snippet::source(line).path(path).line_start(position.line).annotation(mark).into()
+}
+
+/// CI runners obey `##[command]` anywhere in a line of output.
+fn inert(text: &str) -> String {
+    let lines: Vec<_> = text.lines().map(printable).collect();
+    lines.join("\n").replace("##[", "## [")
+}
