@@ -4,6 +4,7 @@
 
 pub mod argo;
 pub mod files;
+mod parallel;
 pub mod report;
 pub mod rules;
 pub mod text;

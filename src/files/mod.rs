@@ -1,10 +1,29 @@
 //! Manifests on disk: finding them, reading them as kubectl does, and editing them in place.
 
 mod decode;
+mod discover;
 mod edit;
+mod helm;
+mod kustomize;
 mod lines;
+mod locate;
+mod manifest;
+mod source;
 mod yaml;
 
 pub use decode::{Decoded, Encoding, decode};
+pub use discover::discover;
 pub use edit::{Change, Edited, Refusal, edit};
-pub use yaml::{MAX_ALIAS_BYTES, MAX_DEPTH, SyntaxError, parse_documents};
+pub use locate::Locator;
+pub use manifest::{Manifest, Place, objects_in};
+pub use source::{Source, read_text, write_atomically};
+pub use yaml::{SyntaxError, parse_documents};
+
+/// What each source holds, keeping of each object only what `keep` makes of it.
+pub fn read_all<T: Send>(
+    sources: &[Source],
+    keep: impl Fn(serde_json::Value) -> T + Sync,
+) -> Vec<Manifest<T>> {
+    let kustomizations = kustomize::Kustomizations::around(sources);
+    crate::parallel::map(sources, |source| manifest::read(source, &kustomizations, &keep))
+}

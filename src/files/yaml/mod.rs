@@ -11,7 +11,6 @@ use serde_json::Value;
 
 pub(super) use node::{Content, Entry, Node, Style};
 pub(super) use parse::Reader;
-pub use parse::{MAX_ALIAS_BYTES, MAX_DEPTH};
 pub(super) use scalar::is_plain_string;
 pub(super) use split::{documents, is_json};
 

@@ -15,9 +15,9 @@ use crate::files::lines::{line_end, slice};
 use crate::text::printable;
 
 /// How deep values may nest, with aliases expanded.
-pub const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 /// How much the aliases of one file may stand for.
-pub const MAX_ALIAS_BYTES: usize = 16 << 20;
+const MAX_ALIAS_BYTES: usize = 16 << 20;
 /// What a value counts towards that, besides its text.
 const BYTES_PER_VALUE: usize = 32;
 /// Each comment that touches its value costs another pass over the document.

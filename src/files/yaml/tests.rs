@@ -73,8 +73,8 @@ fn errors_name_the_place_and_the_cause() {
 #[test]
 fn nesting_and_aliases_are_limited() {
     let nested = |depth, inner| format!("{}{inner}{}", "[".repeat(depth), "]".repeat(depth));
-    assert!(parse_documents(&nested(MAX_DEPTH, "")).is_ok());
-    assert!(error(&nested(MAX_DEPTH + 1, "")).ends_with("limit of 100 levels"));
+    assert!(parse_documents(&nested(100, "")).is_ok());
+    assert!(error(&nested(101, "")).ends_with("limit of 100 levels"));
     assert!(error(&nested(100_000, "")).ends_with("limit of 100 levels"));
     let stacked = format!("a: &a {}\nb: {}", nested(60, ""), nested(60, "*a"));
     assert!(error(&stacked).ends_with("limit of 100 levels"));

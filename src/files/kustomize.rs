@@ -1,0 +1,116 @@
+//! Tells a kustomize patch, which is only part of an object, from a whole one.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::source::{Source, display_name, read_text};
+use super::yaml::parse_documents;
+use crate::text::shell_word;
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const PATCH_FOLDERS: [&str; 4] = ["overlay", "overlays", "patches", "components"];
+
+/// What the kustomizations beside and above the input say of its files.
+#[derive(Default)]
+pub struct Kustomizations {
+    /// Each patch, with the folder to build.
+    patches: HashMap<PathBuf, PathBuf>,
+    resources: HashSet<PathBuf>,
+}
+
+impl Kustomizations {
+    pub fn around(sources: &[Source]) -> Self {
+        let mut known = Self::default();
+        let mut seen = HashSet::new();
+        for file in sources.iter().filter_map(Source::path) {
+            for folder in file.ancestors().skip(1).take_while(|folder| seen.insert(*folder)) {
+                known.read(folder);
+            }
+        }
+        known
+    }
+
+    fn read(&mut self, folder: &Path) -> Option<()> {
+        let file = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())?;
+        let kustomization =
+            parse_documents(&read_text(&file).ok()?.text).ok()?.into_iter().next()?;
+        let files = |key: &str| {
+            let listed = kustomization.get(key).and_then(Value::as_array).into_iter().flatten();
+            let names = listed.filter_map(|item| item.get("path").unwrap_or(item).as_str());
+            names.filter_map(|name| folder.join(name).canonicalize().ok())
+        };
+        self.resources.extend(files("resources"));
+        for patch in files("patches").chain(files("patchesStrategicMerge")) {
+            self.patches.entry(patch).or_insert_with(|| folder.to_owned());
+        }
+        Some(())
+    }
+
+    /// The note for a patch, or `None` for a file to check.
+    ///
+    /// A file that no kustomization lists is judged by its looks, unless the user named it.
+    pub fn skip_note(&self, source: &Source, looks: Looks) -> Option<String> {
+        let path = source.path().filter(|path| !self.resources.contains(*path))?;
+        let folder = match self.patches.get(path) {
+            Some(folder) => display_name(folder),
+            None if source.is_found() && looks_like_patch(&source.name, looks) => "OVERLAY".into(),
+            None => return None,
+        };
+        Some(format!(
+            "skipped a kustomize patch; run: kubectl kustomize {} | rollout-guard check -",
+            shell_word(&folder)
+        ))
+    }
+}
+
+/// How much an object, or the most telling one of a file, looks like a patch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Looks {
+    #[default]
+    Whole,
+    /// It lacks a part that it needs, which may be a mistake.
+    Partial,
+    /// It makes no sense but as a patch.
+    Patch,
+}
+
+impl Looks {
+    pub fn of(object: &Value) -> Self {
+        let spec = &object["spec"];
+        let lacks = |keys: &[&str]| keys.iter().all(|key| spec.get(key).is_none());
+        let is_rollout = object["kind"] == "Rollout";
+        let mut metrics = spec["metrics"].as_array().into_iter().flatten();
+        if has_directive(object) || is_rollout && lacks(&["strategy", "selector", "workloadRef"]) {
+            Self::Patch
+        } else if is_rollout && lacks(&["selector", "workloadRef"])
+            || !is_rollout && lacks(&["metrics", "templates"])
+            || metrics.any(|metric| metric.get("provider").is_none())
+        {
+            Self::Partial
+        } else {
+            Self::Whole
+        }
+    }
+}
+
+fn has_directive(value: &Value) -> bool {
+    match value {
+        Value::Object(map) => map.contains_key("$patch") || map.values().any(has_directive),
+        Value::Array(items) => items.iter().any(has_directive),
+        _ => false,
+    }
+}
+
+/// It takes two signs out of three: the content, the file's name and its folder.
+fn looks_like_patch(name: &str, looks: Looks) -> bool {
+    let name = name.to_lowercase();
+    let (folders, file) = name.rsplit_once('/').unwrap_or(("", &name));
+    let signs = [
+        looks == Looks::Partial,
+        file.split(|c: char| !c.is_alphanumeric()).any(|word| word == "patch" || word == "patches"),
+        folders.split('/').any(|folder| PATCH_FOLDERS.contains(&folder)),
+    ];
+    looks == Looks::Patch || signs.into_iter().filter(|sign| *sign).count() >= 2
+}

@@ -1,0 +1,204 @@
+//! The objects of one input that matter to us: Argo Rollouts' kinds, and Namespaces.
+
+use std::io::ErrorKind;
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::kustomize::{Kustomizations, Looks};
+use super::lines::{LineIndex, slice};
+use super::yaml::{self, Malformed, Node, Reader};
+use super::{Source, helm};
+use crate::argo::{FieldPath, Kind};
+use crate::report::{Location, Notice};
+use crate::text::quoted;
+
+/// After this many, the file is probably not YAML at all.
+const MAX_ERRORS_PER_FILE: usize = 5;
+
+/// Where an object is in its file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub document: usize,
+    /// Empty, or the item of a `List`.
+    pub within: FieldPath,
+}
+
+/// What one input holds. It has no text and no positions: a [`Locator`](super::Locator) finds those.
+#[derive(Debug)]
+pub struct Manifest<T> {
+    pub objects: Vec<(Place, T)>,
+    pub notes: Vec<Notice>,
+    pub errors: Vec<Notice>,
+}
+
+impl<T> Default for Manifest<T> {
+    fn default() -> Self {
+        Self { objects: Vec::new(), notes: Vec::new(), errors: Vec::new() }
+    }
+}
+
+impl<T> Manifest<T> {
+    fn skipped(source: &Source, note: String) -> Self {
+        Self { notes: vec![Notice::in_file(&source.name, note)], ..Self::default() }
+    }
+}
+
+/// Reads `source`, and keeps of each object what `keep` makes of it.
+pub(super) fn read<T>(
+    source: &Source,
+    kustomizations: &Kustomizations,
+    keep: &impl Fn(Value) -> T,
+) -> Manifest<T> {
+    let is_found_json = source.is_found() && source.name.to_lowercase().ends_with(".json");
+    let text = match source.read() {
+        Ok(decoded) => decoded.text,
+        Err(error) if is_found_json && error.kind() == ErrorKind::FileTooLarge => {
+            return Manifest::skipped(source, format!("skipped the file: {error}"));
+        }
+        Err(error) => {
+            let error = Notice::in_file(&source.name, format!("cannot read the file: {error}"));
+            return Manifest { errors: vec![error], ..Manifest::default() };
+        }
+    };
+    // Most JSON in a repository is no manifest, and much of it has comments.
+    if is_found_json && !text.contains("apiVersion") {
+        return Manifest::default();
+    }
+    let scan = Scan::of(&text, keep);
+    match scan.skip(source, &text, kustomizations) {
+        Some(skipped) => skipped,
+        None => scan.into_manifest(source, &text),
+    }
+}
+
+/// The objects of a text that is known to be meant for checking, such as one just edited.
+pub fn objects_in<T>(text: &str, keep: &impl Fn(Value) -> T) -> Vec<(Place, T)> {
+    Scan::of(text, keep).objects
+}
+
+struct Scan<T> {
+    objects: Vec<(Place, T)>,
+    /// Each with the document that it is in.
+    malformed: Vec<(Range<usize>, Malformed)>,
+    unserved: Vec<Malformed>,
+    /// The documents that hold Argo's kinds.
+    ours: Vec<Range<usize>>,
+    looks: Looks,
+}
+
+impl<T> Scan<T> {
+    fn of(text: &str, keep: &impl Fn(Value) -> T) -> Self {
+        let mut scan = Self {
+            objects: Vec::new(),
+            malformed: Vec::new(),
+            unserved: Vec::new(),
+            ours: Vec::new(),
+            looks: Looks::Whole,
+        };
+        let mut reader = Reader::new(text);
+        for (document, range) in yaml::documents(text).into_iter().enumerate() {
+            let place = Place { document, within: FieldPath::default() };
+            let visited =
+                reader.read(range.clone()).and_then(|root| scan.visit(&root, place, None, keep));
+            match visited {
+                Ok(true) => scan.ours.push(range),
+                Ok(false) => {}
+                Err(malformed) => scan.malformed.push((range, malformed)),
+            }
+            if scan.malformed.len() == MAX_ERRORS_PER_FILE {
+                break;
+            }
+        }
+        scan
+    }
+
+    /// Says whether it found one of Argo's kinds. The items of a `RolloutList` need not name theirs.
+    fn visit(
+        &mut self,
+        node: &Node,
+        place: Place,
+        implied: Option<(&str, &str)>,
+        keep: &impl Fn(Value) -> T,
+    ) -> Result<bool, Malformed> {
+        let text_of = |key| node.get(key).and_then(Node::as_str);
+        let Some((api_version, kind)) = text_of("apiVersion").zip(text_of("kind")).or(implied)
+        else {
+            return Ok(false);
+        };
+        if let Some(item_kind) = kind.strip_suffix("List") {
+            let mut is_ours = false;
+            for (index, item) in node.get("items").map_or(&[][..], Node::items).iter().enumerate() {
+                let place =
+                    Place { within: place.within.clone().at("items").index(index), ..place };
+                is_ours |= self.visit(item, place, Some((api_version, item_kind)), keep)?;
+            }
+            return Ok(is_ours);
+        }
+        let is_ours = Kind::from_name(kind).is_some() && api_version.starts_with(Kind::GROUP);
+        if is_ours && api_version != Kind::API_VERSION {
+            let span = node.locate(FieldPath::of("apiVersion").segments());
+            let cause =
+                format!("{kind} is in {}, not in {}", Kind::API_VERSION, quoted(api_version));
+            self.unserved.push(Malformed { span, cause });
+        } else if (is_ours || (api_version, kind) == ("v1", "Namespace"))
+            && let Value::Object(mut object) = node.to_value()?
+        {
+            object.insert("apiVersion".to_owned(), api_version.into());
+            object.insert("kind".to_owned(), kind.into());
+            let object = Value::Object(object);
+            self.looks = self.looks.max(if is_ours { Looks::of(&object) } else { Looks::Whole });
+            self.objects.push((place, keep(object)));
+        }
+        Ok(is_ours)
+    }
+
+    /// What stands for a file that is a template or a patch.
+    fn skip(&self, source: &Source, text: &str, known: &Kustomizations) -> Option<Manifest<T>> {
+        let any = |ranges: &[Range<usize>], test: fn(&str) -> bool| {
+            ranges.iter().any(|range| test(slice(text, range.clone())))
+        };
+        let broken: Vec<_> = self.malformed.iter().map(|(range, _)| range.clone()).collect();
+        let may_be_ours = !self.ours.is_empty() || mentions_our_kinds(text);
+        if !may_be_ours {
+            let is_template = any(&broken, |text| text.contains("{{") || text.contains("{%"));
+            return is_template.then(Manifest::default);
+        }
+        let chart = || source.path().and_then(helm::chart_of);
+        let is_helm = any(&broken, helm::uses_helm_values)
+            || any(&broken, helm::uses_go_templates)
+            || source.path().is_some() && any(&self.ours, helm::uses_helm_values)
+            || helm::has_foreign_braces(text) && chart().is_some();
+        let note = match (is_helm, self.ours.is_empty()) {
+            (true, _) => helm::skip_note(chart().as_deref()),
+            (false, false) => known.skip_note(source, self.looks)?,
+            (false, true) => return None,
+        };
+        Some(Manifest::skipped(source, note))
+    }
+
+    fn into_manifest(self, source: &Source, text: &str) -> Manifest<T> {
+        let mut manifest = Manifest { objects: self.objects, ..Manifest::default() };
+        if self.malformed.is_empty() && self.unserved.is_empty() {
+            return manifest;
+        }
+        let lines = LineIndex::new(text);
+        let notice = |doing: &str, Malformed { span, cause }| {
+            let position = Some(lines.position(span));
+            let location = Some(Location { file: source.name.clone(), position });
+            Notice { location, message: format!("{doing}: {cause}") }
+        };
+        let unserved = self.unserved.into_iter().map(|why| notice("cannot check the object", why));
+        let malformed = self.malformed.into_iter().map(|(_, why)| notice("cannot parse", why));
+        manifest.errors.extend(unserved.chain(malformed));
+        manifest
+    }
+}
+
+fn mentions_our_kinds(text: &str) -> bool {
+    let is_our_kind = |line: &str| {
+        let value = line.split_once("kind").map(|(_, value)| value).unwrap_or_default();
+        value.split(|c: char| !c.is_alphanumeric()).any(|word| Kind::from_name(word).is_some())
+    };
+    text.contains(Kind::GROUP) && text.lines().any(is_our_kind)
+}

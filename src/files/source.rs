@@ -1,0 +1,124 @@
+//! One input: a file, a pipe or standard input.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Decoded, decode};
+
+/// How large one input may be.
+const MAX_FILE_BYTES: usize = 32 << 20;
+
+#[derive(Debug)]
+pub struct Source {
+    /// As reports show it.
+    pub name: String,
+    origin: Origin,
+}
+
+#[derive(Debug)]
+enum Origin {
+    /// The path is canonical. `is_found` if it came from a folder, not from the command line.
+    File { path: PathBuf, is_found: bool },
+    /// It can be read only once, so it is kept.
+    Stream(Vec<u8>),
+}
+
+impl Source {
+    /// What the user named: a file, a pipe, or `-` for standard input.
+    pub fn named(path: &Path) -> io::Result<Self> {
+        if path == Path::new("-") {
+            let origin = Origin::Stream(read_past_limit(io::stdin().lock(), 0)?);
+            return Ok(Self { name: "<stdin>".to_owned(), origin });
+        }
+        let origin = if fs::metadata(path)?.is_file() {
+            Origin::File { path: path.canonicalize()?, is_found: false }
+        } else {
+            Origin::Stream(read_past_limit(File::open(path)?, 0)?)
+        };
+        Ok(Self { name: display_name(path), origin })
+    }
+
+    pub(super) fn found(path: &Path) -> io::Result<Self> {
+        let origin = Origin::File { path: path.canonicalize()?, is_found: true };
+        Ok(Self { name: display_name(path), origin })
+    }
+
+    /// `None` for a stream.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.origin {
+            Origin::File { path, .. } => Some(path),
+            Origin::Stream(_) => None,
+        }
+    }
+
+    pub(super) fn is_found(&self) -> bool {
+        matches!(self.origin, Origin::File { is_found: true, .. })
+    }
+
+    pub fn read(&self) -> io::Result<Decoded> {
+        match &self.origin {
+            Origin::File { path, .. } => read_text(path),
+            Origin::Stream(bytes) => decode_within_limit(bytes),
+        }
+    }
+}
+
+/// The text of a file of at most 32 MiB.
+pub fn read_text(path: &Path) -> io::Result<Decoded> {
+    let file = File::open(path)?;
+    let expected = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    decode_within_limit(&read_past_limit(file, expected)?)
+}
+
+/// One byte more than the limit is enough to know that it was passed.
+fn read_past_limit(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected.min(MAX_FILE_BYTES) + 1);
+    reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn decode_within_limit(bytes: &[u8]) -> io::Result<Decoded> {
+    if bytes.len() > MAX_FILE_BYTES {
+        let cause = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    Ok(decode(bytes))
+}
+
+/// Readers see the old file or the new one, never a part. Links and permissions are kept.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(&path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+        let cause = "it is read-only, or not a regular file";
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
+    }
+    let folder = path.parent().unwrap_or(&path);
+    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Some(old) = old {
+        keep_owner(new.as_file(), &old);
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    new.write_all(bytes)?;
+    new.as_file().sync_data()?;
+    new.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Root in a container must not take over the user's files. Nobody else may give a file away.
+#[cfg(unix)]
+fn keep_owner(file: &File, old: &fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let _ = fchown(file, Some(old.uid()), Some(old.gid()));
+}
+
+#[cfg(not(unix))]
+fn keep_owner(_: &File, _: &fs::Metadata) {}
+
+/// Relative to the working directory where possible, which is what code scanning matches on.
+pub(super) fn display_name(path: &Path) -> String {
+    let here = path.is_absolute().then(std::env::current_dir).and_then(Result::ok);
+    let short = path.strip_prefix(here.as_deref().unwrap_or(Path::new("."))).unwrap_or(path);
+    let short = if short.as_os_str().is_empty() { path } else { short };
+    short.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
