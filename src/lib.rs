@@ -3,6 +3,7 @@
 //! Imports point one way, downwards; `docs/architecture.md` has the map.
 
 pub mod argo;
+pub mod condition;
 pub mod files;
 mod parallel;
 pub mod report;

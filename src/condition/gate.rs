@@ -1,0 +1,125 @@
+//! A metric's two conditions together: from a result to a measurement's phase.
+
+use std::fmt;
+
+use super::{Condition, Fault, Stop, Type, Value};
+use crate::argo::Controller;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Success,
+    Failure,
+}
+
+impl Side {
+    /// The metric's field.
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Success => "successCondition",
+            Self::Failure => "failureCondition",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConditionError {
+    pub side: Side,
+    pub fault: Fault,
+}
+
+impl fmt::Display for ConditionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.side.field(), self.fault)
+    }
+}
+
+/// What Argo makes of one result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Measured {
+    Successful,
+    Failed,
+    Inconclusive,
+    Error(ConditionError),
+    /// See [`Stop::Unknown`].
+    Unknown,
+}
+
+/// Both conditions of a metric, parsed once.
+#[derive(Debug)]
+pub struct Gate<'t> {
+    success: Option<Result<Condition<'t>, Stop>>,
+    failure: Option<Result<Condition<'t>, Stop>>,
+}
+
+impl<'t> Gate<'t> {
+    /// An empty text is an absent condition, as it is to Argo.
+    pub fn new(success: &'t str, failure: &'t str, controller: &Controller) -> Self {
+        let parse = |text: &'t str| (!text.is_empty()).then(|| Condition::parse(text, controller));
+        Self { success: parse(success), failure: parse(failure) }
+    }
+
+    /// One condition, if it is present. A fault here does not depend on the result.
+    pub fn side(&self, side: Side) -> Option<Result<&Condition<'t>, &Stop>> {
+        match side {
+            Side::Success => self.success.as_ref().map(Result::as_ref),
+            Side::Failure => self.failure.as_ref().map(Result::as_ref),
+        }
+    }
+
+    pub fn measure(&self, result: &Value, controller: &Controller) -> Measured {
+        self.for_type(result.type_of(), controller).answers(result).measured()
+    }
+
+    /// Checks the types once, for many results of one type.
+    pub fn for_type<'g>(&'g self, result: Type, controller: &'g Controller) -> TypedGate<'g> {
+        let checked = |side| {
+            let condition = self.side(side)?.map_err(Stop::clone);
+            Some(
+                condition
+                    .and_then(|condition| condition.check(result, controller).map(|()| condition)),
+            )
+        };
+        TypedGate { success: checked(Side::Success), failure: checked(Side::Failure), controller }
+    }
+}
+
+pub struct TypedGate<'g> {
+    success: Option<Result<&'g Condition<'g>, Stop>>,
+    failure: Option<Result<&'g Condition<'g>, Stop>>,
+    controller: &'g Controller,
+}
+
+impl TypedGate<'_> {
+    pub fn answers(&self, result: &Value) -> Answers {
+        let answer = |checked: &Result<&Condition<'_>, Stop>| {
+            super::eval::run(checked.clone()?, result, self.controller)
+        };
+        Answers {
+            success: self.success.as_ref().map(answer),
+            failure: self.failure.as_ref().map(answer),
+        }
+    }
+}
+
+/// What each condition that is present says about one result.
+#[derive(Clone, Debug)]
+pub struct Answers {
+    pub success: Option<Result<bool, Stop>>,
+    pub failure: Option<Result<bool, Stop>>,
+}
+
+impl Answers {
+    /// Both conditions always run. Failure wins, and an absent one is the negation of the other.
+    pub fn measured(&self) -> Measured {
+        let error =
+            |side, fault: &Fault| Measured::Error(ConditionError { side, fault: fault.clone() });
+        match (&self.success, &self.failure) {
+            (Some(Err(Stop::Fault(fault))), _) => error(Side::Success, fault),
+            (_, Some(Err(Stop::Fault(fault)))) => error(Side::Failure, fault),
+            (Some(Err(Stop::Unknown)), _) | (_, Some(Err(Stop::Unknown))) => Measured::Unknown,
+            (_, Some(Ok(true))) | (Some(Ok(false)), None) => Measured::Failed,
+            (Some(Ok(false)), Some(Ok(false))) => Measured::Inconclusive,
+            (None | Some(Ok(true)), _) => Measured::Successful,
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The condition language against Argo's own answers, and at its edges.
+
+use rollout_guard::argo::{ArgoVersion, Controller, Version};
+use rollout_guard::condition::{Cause, Condition, Gate, Measured, Stop, Value};
+
+const ORACLE: &str = include_str!("../data/conditions.tsv");
+
+fn oracle_value(kind: &str, text: &str) -> Value {
+    match (kind, text.parse().unwrap()) {
+        ("vector" | "float", value) => value,
+        ("cloudwatch", Value::Floats(values)) => Value::Records([values].into()),
+        _ => (&serde_json::from_str::<serde_json::Value>(text).unwrap()).into(),
+    }
+}
+
+fn phase(measured: &Measured) -> &'static str {
+    match measured {
+        Measured::Successful => "Successful",
+        Measured::Failed => "Failed",
+        Measured::Inconclusive => "Inconclusive",
+        Measured::Error(_) => "Error",
+        Measured::Unknown => "unknown",
+    }
+}
+
+fn measure(condition: &str, result: &str, controller: &Controller) -> &'static str {
+    phase(&Gate::new(condition, "", controller).measure(&result.parse().unwrap(), controller))
+}
+
+fn on_1_9(condition: &str, result: &str) -> &'static str {
+    measure(condition, result, &Controller::new(Version::V1_9))
+}
+
+#[test]
+fn every_row_of_the_oracle_agrees() {
+    let mut wrong = Vec::new();
+    for row in ORACLE.lines().skip(1) {
+        let cells: Vec<&str> = row.split('\t').collect();
+        let [success, failure] = [0, 1].map(|i| serde_json::from_str::<String>(cells[i]).unwrap());
+        let value = oracle_value(cells[2], cells[3]);
+        let columns =
+            [(Version::V1_5, 4), (Version::V1_7, 5), (Version::V1_9, 5), (Version::V1_10, 6)];
+        for (version, column) in columns {
+            let controller = Controller::new(version);
+            let ours =
+                phase(&Gate::new(&success, &failure, &controller).measure(&value, &controller));
+            if ours != cells[column].replace("Panic", "Error") {
+                wrong.push(format!("{row}: {ours} on {version}"));
+            }
+        }
+    }
+    assert!(ORACLE.lines().count() > 3000);
+    assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong.join("\n"));
+}
+
+#[test]
+fn a_fault_points_at_its_place() {
+    let cases = [
+        ("result[0] => 0.95", Cause::Syntax, "="),
+        ("result[0] < 500ms", Cause::Syntax, "500ms"),
+        ("result[0] ≥ 1", Cause::Syntax, "≥"),
+        (r#"result matches "\d+""#, Cause::Syntax, r"\d"),
+        ("result matches '(a'", Cause::Syntax, "'(a'"),
+        ("default(result) < 1", Cause::Syntax, "default(result)"),
+        ("0 < result[0] < 1", Cause::TooNew, "<"),
+        ("len(results) > 0", Cause::UnknownName, "results"),
+        ("results[0] > {{args.least}}", Cause::UnknownName, "results"),
+        ("result[0] * 100", Cause::NotBoolean, "result[0] * 100"),
+        ("true || len(result) > '0'", Cause::Type, "len(result) > '0'"),
+    ];
+    for (text, cause, place) in cases {
+        let Err(Stop::Fault(fault)) = Condition::parse(text, &Controller::new(Version::V1_9))
+        else {
+            panic!("{text} is not refused");
+        };
+        assert_eq!((fault.cause, fault.span.of(text)), (cause, place), "{text}");
+    }
+}
+
+#[test]
+fn what_we_do_not_implement_is_unknown() {
+    for text in ["median(result) < 1", "{a: 1}.a == 1", "result[0] < 0x10", "$env.result[0] < 1"] {
+        assert_eq!(on_1_9(text, "[0.5]"), "unknown", "{text}");
+    }
+}
+
+#[test]
+fn an_unknown_arg_hides_only_what_depends_on_it() {
+    let threshold = "result[0] >= {{args.least}}";
+    assert_eq!(on_1_9(threshold, "[1]"), "unknown");
+    assert_eq!(on_1_9(threshold, "[]"), "Error");
+    assert_eq!(on_1_9(threshold, "[NaN]"), "Failed");
+    assert_eq!(on_1_9("result >= {{ args.least }}", "[1]"), "Error");
+    let open =
+        ["{{args.all}}", "result[0] {{args.op}} 1", "result[0] > 0.{{args.n}}", "{{args.a}}result"];
+    for text in open.into_iter().chain(["result[0] / {{args.rest}}", "'{{args.a}}' == 'b'"]) {
+        assert_eq!(on_1_9(text, "[1]"), "unknown", "{text}");
+    }
+}
+
+#[test]
+fn size_and_work_are_bounded() {
+    let doubling: String = (1..40).map(|i| format!("let s{i} = s{0} + s{0}; ", i - 1)).collect();
+    let costly = [
+        format!("{}true{}", "(".repeat(2000), ")".repeat(2000)),
+        format!("{}true", "!".repeat(4000)),
+        format!("1{} > 0", "+1".repeat(2000)),
+        format!("true{}", " ".repeat(5000)),
+        format!("let s0 = 'ab'; {doubling} s39 == ''"),
+        "len(1..9000000000000) > 0".to_owned(),
+        "all(1..999, {all(1..999, {all(1..999, {# > 0})})})".to_owned(),
+        "'a' matches '((a{99}){99}){99}'".to_owned(),
+    ];
+    for text in costly {
+        assert_eq!(on_1_9(&text, "[1]"), "unknown", "{text}");
+    }
+}
+
+#[test]
+fn the_version_is_asked_only_where_it_matters() {
+    let answers =
+        |text: &str| ArgoVersion::Unknown.answers(Version::OLDEST, |c| measure(text, "[0.5]", c));
+    for text in
+        ["len(result) > 0 && result[0] < 5/100", "result < 1", "all(result, {# < 1})", "x > 1"]
+    {
+        assert_eq!(answers(text).len(), 1, "{text}");
+    }
+    let by_range: Vec<_> =
+        answers("mean(result) < 1").iter().map(|(range, a)| format!("{range}: {a}")).collect();
+    assert_eq!(by_range, ["from 1.6.1: Successful", "before 1.6.1: Error"]);
+}

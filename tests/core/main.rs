@@ -1,0 +1,3 @@
+//! Tests of the library: oracles, rules and properties.
+
+mod condition_language;
