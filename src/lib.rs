@@ -3,6 +3,8 @@
 //! Imports point one way, downwards; `docs/architecture.md` has the map.
 
 pub mod argo;
+pub mod certs;
+pub mod cli;
 pub mod condition;
 pub mod files;
 mod parallel;
