@@ -1,0 +1,101 @@
+{{- define "rollout-guard.registrationMetadata" -}}
+{{- $annotations := deepCopy .Values.webhook.annotations -}}
+{{- if eq .Values.certificates.source "certManager" -}}
+  {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace (include "rollout-guard.name" .)) -}}
+{{- end -}}
+{{ include "rollout-guard.clusterMetadata" . }}
+{{- with $annotations }}
+annotations:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end -}}
+
+{{/*
+Takes the root and a path. There is no caBundle unless it is the user's: a placeholder would
+undo the injected one on every upgrade and sync.
+*/}}
+{{- define "rollout-guard.call" -}}
+{{- $root := first . -}}
+{{- $certificates := $root.Values.certificates -}}
+admissionReviewVersions: [v1]
+matchPolicy: Equivalent
+timeoutSeconds: {{ $root.Values.webhook.timeoutSeconds }}
+clientConfig:
+  service:
+    name: {{ include "rollout-guard.name" $root }}
+    namespace: {{ $root.Release.Namespace | quote }}
+    port: {{ $root.Values.service.port }}
+    path: {{ last . }}
+  {{- if and (eq $certificates.source "secret") $certificates.secret.caBundle }}
+  caBundle: {{ b64enc $certificates.secret.caBundle }}
+  {{- end }}
+{{- end -}}
+
+{{/*
+Takes the root and a list of modes, and selects the namespaces that are in one of them. One
+whose label is absent or is no mode is in the configured mode.
+*/}}
+{{- define "rollout-guard.namespacesIn" -}}
+{{- $root := first . -}}
+{{- $modes := last . -}}
+{{- $byMode := dict "key" "rollout-guard.io/mode" "operator" "In" "values" $modes -}}
+{{- if has (include "rollout-guard.mode" $root) $modes -}}
+  {{- $others := list "enforce" "warn" "audit" "off" -}}
+  {{- range $modes }}{{ $others = without $others . }}{{ end -}}
+  {{- $byMode = dict "key" "rollout-guard.io/mode" "operator" "NotIn" "values" $others -}}
+{{- end -}}
+{{- $excluded := append $root.Values.webhook.excludeNamespaces $root.Release.Namespace | uniq -}}
+{{- $byName := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded -}}
+{{- $selector := deepCopy $root.Values.webhook.namespaceSelector -}}
+{{- $_ := set $selector "matchExpressions" (concat (list $byName $byMode) ($selector.matchExpressions | default list)) -}}
+namespaceSelector:
+  {{- toYaml $selector | nindent 2 }}
+{{- end -}}
+
+{{/* Takes a list of operations and a list of resources. */}}
+{{- define "rollout-guard.rule" -}}
+- apiGroups: [argoproj.io]
+  apiVersions: [v1alpha1]
+  operations: [{{ first . | join ", " }}]
+  resources: [{{ last . | join ", " }}]
+  scope: "*"
+{{- end -}}
+
+{{/*
+The API server evaluates these itself, so what they leave out works while we are down and never
+waits for a timeout. They must name every field that a rule reads.
+*/}}
+{{- define "rollout-guard.matchConditions" -}}
+matchConditions:
+  - name: not-being-deleted
+    expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+  - name: not-made-by-a-rollout
+    expression: |-
+      request.kind.kind != 'Experiment' ||
+      !object.?metadata.?ownerReferences.orValue([]).exists(owner,
+        owner.?controller.orValue(false) && owner.kind == 'Rollout' &&
+        owner.apiVersion.startsWith('argoproj.io/'))
+  {{- /* When the controller clears abort, it removes abortedAt in the same write. */}}
+  - name: status-write-is-a-retry
+    expression: |-
+      request.?subResource.orValue('') != 'status' || (
+        oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+        (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
+  - name: update-changes-what-is-judged
+    expression: |-
+      request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
+        request.kind.kind == 'Rollout' ?
+          ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
+           'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
+        request.kind.kind == 'Experiment' ?
+          ['analyses', 'duration', 'dryRun', 'measurementRetention',
+           'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
+          object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
+          oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+        object.?spec != oldObject.?spec)
+      {{- if .waivers }} ||
+      [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
+        key.startsWith('waive.rollout-guard.io/') &&
+        object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+      {{- end }}
+{{- end -}}

@@ -1,0 +1,34 @@
+{{- $mode := include "rollout-guard.mode" . }}
+{{- $closed := ternary (list "CREATE" "UPDATE") (list "CREATE") .Values.webhook.failClosedOnUpdate }}
+{{- $open := ternary list (list "UPDATE") .Values.webhook.failClosedOnUpdate }}
+{{- $enforced := list "enforce" }}
+{{- /* The names stay the same under all values, so an upgrade never adds an entry without a caBundle. */}}
+{{- $webhooks := list
+  (dict "name" "validate" "failurePolicy" "Fail" "modes" $enforced "writes" $closed)
+  (dict "name" "validate-open" "failurePolicy" "Ignore" "modes" $enforced "writes" $open)
+  (dict "name" "unenforced.validate-open" "failurePolicy" "Ignore" "modes" (list "warn" "audit") "writes" (list "CREATE" "UPDATE"))
+}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "rollout-guard.registrationMetadata" . | nindent 2 }}
+webhooks:
+  {{- range $webhooks }}
+  {{- /* No namespaceSelector applies to a cluster-scoped object, so it follows the configured mode. */}}
+  {{- $templates := list "analysistemplates" }}
+  {{- if has $mode .modes }}{{ $templates = append $templates "clusteranalysistemplates" }}{{ end }}
+  - name: {{ .name }}.rollout-guard.io
+    failurePolicy: {{ .failurePolicy }}
+    sideEffects: NoneOnDryRun
+    {{- include "rollout-guard.call" (list $ "/validate") | nindent 4 }}
+    {{- include "rollout-guard.namespacesIn" (list $ .modes) | nindent 4 }}
+    rules:
+      {{- with .writes }}
+      {{- include "rollout-guard.rule" (list . (concat $templates (list "rollouts" "experiments"))) | nindent 6 }}
+      {{- end }}
+      {{- if eq .failurePolicy "Ignore" }}
+      {{- include "rollout-guard.rule" (list (list "UPDATE") (list "rollouts/status")) | nindent 6 }}
+      {{- include "rollout-guard.rule" (list (list "DELETE") $templates) | nindent 6 }}
+      {{- end }}
+    {{- include "rollout-guard.matchConditions" (dict "waivers" true) | nindent 4 }}
+  {{- end }}

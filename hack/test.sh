@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Runs every check, quickest first. It installs the tools that it lacks into .tools/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+step() {
+  printf '\n== %s\n' "$*"
+  "$@"
+}
+
+shellcheck=$(hack/tools.sh shellcheck)
+helm=$(hack/tools.sh helm)
+
+step cargo fmt --check
+step "$shellcheck" hack/*.sh .ci/run
+step "$helm" lint --strict --quiet --kube-version 1.30.0 charts/rollout-guard
+step hack/render-install.sh --check
+step cargo clippy --locked --all-targets -- -D warnings
+step cargo test --locked

@@ -1,0 +1,554 @@
+# Rendered from charts/rollout-guard by hack/render-install.sh. Set the image first: docs/install.md.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: rollout-guard
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+# Source: rollout-guard/templates/pdb.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: rollout-guard
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+spec:
+  maxUnavailable: 1
+  # A pod that is not ready serves nobody, and must not hold up a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: rollout-guard
+      app.kubernetes.io/instance: "rollout-guard"
+---
+# Source: rollout-guard/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: rollout-guard
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+---
+# Source: rollout-guard/templates/ca-secret.yaml
+# The pods fill this in. The chart creates it because RBAC cannot limit `create` to one name, and
+# gives it no `data` so that an upgrade, a rollback or a sync leaves the CA alone.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: rollout-guard-ca
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+type: Opaque
+---
+# Source: rollout-guard/templates/configmap.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: rollout-guard
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+data:
+  config.yaml: |
+    mode: enforce
+    staleRetry: deny
+---
+# Source: rollout-guard/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollout-guard
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [argoproj.io]
+    resources: [analysistemplates, clusteranalysistemplates, rollouts]
+    verbs: [get, list, watch]
+  # The mode and the overrides follow a namespace's labels.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  # What a retry would do depends on the old run and the new ReplicaSet.
+  - apiGroups: [argoproj.io]
+    resources: [analysisruns]
+    verbs: [get]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [get]
+  # Argo's version is its controller's image tag. Setting argoVersion removes this rule.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+  # To keep caBundle right.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [rollout-guard]
+    verbs: [get, watch, patch]
+---
+# Source: rollout-guard/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: rollout-guard
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: rollout-guard
+subjects:
+  - kind: ServiceAccount
+    name: rollout-guard
+    namespace: "rollout-guard"
+---
+# Source: rollout-guard/templates/ca-secret.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: rollout-guard-ca
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [rollout-guard-ca]
+    verbs: [get, watch, patch]
+---
+# Source: rollout-guard/templates/ca-secret.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: rollout-guard-ca
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: rollout-guard-ca
+subjects:
+  - kind: ServiceAccount
+    name: rollout-guard
+    namespace: "rollout-guard"
+---
+# Source: rollout-guard/templates/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: rollout-guard
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/instance: "rollout-guard"
+  ports:
+    - name: webhook
+      port: 443
+      targetPort: webhook
+    - name: admin
+      port: 8080
+      targetPort: admin
+---
+# Source: rollout-guard/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: rollout-guard
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+spec:
+  replicas: 2
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: rollout-guard
+      app.kubernetes.io/name: rollout-guard
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: rollout-guard
+        app.kubernetes.io/name: rollout-guard
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: rollout-guard
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: rollout-guard
+          image: "rollout-guard:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --listen=0.0.0.0:10250
+            - --admin-listen=0.0.0.0:8080
+            - --namespace=rollout-guard
+            - --config=/etc/rollout-guard/config/config.yaml
+            - --shutdown-delay=5s
+            - --log-format=json
+            - --log-level=info
+            - --ca-secret=rollout-guard-ca
+            - --ca-overlap=10m
+            - --service=rollout-guard
+            - --webhook-configuration=rollout-guard
+          ports:
+            - name: webhook
+              containerPort: 10250
+            - name: admin
+              containerPort: 8080
+          readinessProbe:
+            httpGet: {path: /readyz, port: admin}
+            periodSeconds: 3
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /livez, port: admin}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+          volumeMounts:
+            - {name: config, mountPath: /etc/rollout-guard/config, readOnly: true}
+      volumes:
+        - name: config
+          configMap:
+            name: rollout-guard
+      nodeSelector:
+        kubernetes.io/os: linux
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            app.kubernetes.io/instance: rollout-guard
+            app.kubernetes.io/name: rollout-guard
+        maxSkew: 1
+        topologyKey: kubernetes.io/hostname
+        whenUnsatisfiable: ScheduleAnyway
+      - labelSelector:
+          matchLabels:
+            app.kubernetes.io/instance: rollout-guard
+            app.kubernetes.io/name: rollout-guard
+        maxSkew: 1
+        topologyKey: topology.kubernetes.io/zone
+        whenUnsatisfiable: ScheduleAnyway
+---
+# Source: rollout-guard/templates/mutating-webhook.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: rollout-guard
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+  - name: mutate.rollout-guard.io
+    failurePolicy: Ignore
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        name: rollout-guard
+        namespace: "rollout-guard"
+        port: 443
+        path: /mutate
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - rollout-guard
+      - key: rollout-guard.io/mode
+        operator: NotIn
+        values:
+        - "off"
+    rules:
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
+        resources: [analysistemplates, clusteranalysistemplates]
+        scope: "*"
+    matchConditions:
+      - name: not-being-deleted
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: not-made-by-a-rollout
+        expression: |-
+          request.kind.kind != 'Experiment' ||
+          !object.?metadata.?ownerReferences.orValue([]).exists(owner,
+            owner.?controller.orValue(false) && owner.kind == 'Rollout' &&
+            owner.apiVersion.startsWith('argoproj.io/'))
+      - name: status-write-is-a-retry
+        expression: |-
+          request.?subResource.orValue('') != 'status' || (
+            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+            (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
+      - name: update-changes-what-is-judged
+        expression: |-
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
+            request.kind.kind == 'Rollout' ?
+              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
+               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
+            request.kind.kind == 'Experiment' ?
+              ['analyses', 'duration', 'dryRun', 'measurementRetention',
+               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
+              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
+              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+            object.?spec != oldObject.?spec)
+---
+# Source: rollout-guard/templates/validating-webhook.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: rollout-guard
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+  - name: validate.rollout-guard.io
+    failurePolicy: Fail
+    sideEffects: NoneOnDryRun
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        name: rollout-guard
+        namespace: "rollout-guard"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - rollout-guard
+      - key: rollout-guard.io/mode
+        operator: NotIn
+        values:
+        - warn
+        - audit
+        - "off"
+    rules:
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [CREATE]
+        resources: [analysistemplates, clusteranalysistemplates, rollouts, experiments]
+        scope: "*"
+    matchConditions:
+      - name: not-being-deleted
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: not-made-by-a-rollout
+        expression: |-
+          request.kind.kind != 'Experiment' ||
+          !object.?metadata.?ownerReferences.orValue([]).exists(owner,
+            owner.?controller.orValue(false) && owner.kind == 'Rollout' &&
+            owner.apiVersion.startsWith('argoproj.io/'))
+      - name: status-write-is-a-retry
+        expression: |-
+          request.?subResource.orValue('') != 'status' || (
+            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+            (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
+      - name: update-changes-what-is-judged
+        expression: |-
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
+            request.kind.kind == 'Rollout' ?
+              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
+               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
+            request.kind.kind == 'Experiment' ?
+              ['analyses', 'duration', 'dryRun', 'measurementRetention',
+               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
+              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
+              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+            object.?spec != oldObject.?spec) ||
+          [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
+            key.startsWith('waive.rollout-guard.io/') &&
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+  - name: validate-open.rollout-guard.io
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        name: rollout-guard
+        namespace: "rollout-guard"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - rollout-guard
+      - key: rollout-guard.io/mode
+        operator: NotIn
+        values:
+        - warn
+        - audit
+        - "off"
+    rules:
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [UPDATE]
+        resources: [analysistemplates, clusteranalysistemplates, rollouts, experiments]
+        scope: "*"
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [UPDATE]
+        resources: [rollouts/status]
+        scope: "*"
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [DELETE]
+        resources: [analysistemplates, clusteranalysistemplates]
+        scope: "*"
+    matchConditions:
+      - name: not-being-deleted
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: not-made-by-a-rollout
+        expression: |-
+          request.kind.kind != 'Experiment' ||
+          !object.?metadata.?ownerReferences.orValue([]).exists(owner,
+            owner.?controller.orValue(false) && owner.kind == 'Rollout' &&
+            owner.apiVersion.startsWith('argoproj.io/'))
+      - name: status-write-is-a-retry
+        expression: |-
+          request.?subResource.orValue('') != 'status' || (
+            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+            (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
+      - name: update-changes-what-is-judged
+        expression: |-
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
+            request.kind.kind == 'Rollout' ?
+              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
+               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
+            request.kind.kind == 'Experiment' ?
+              ['analyses', 'duration', 'dryRun', 'measurementRetention',
+               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
+              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
+              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+            object.?spec != oldObject.?spec) ||
+          [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
+            key.startsWith('waive.rollout-guard.io/') &&
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+  - name: unenforced.validate-open.rollout-guard.io
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    admissionReviewVersions: [v1]
+    matchPolicy: Equivalent
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        name: rollout-guard
+        namespace: "rollout-guard"
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - rollout-guard
+      - key: rollout-guard.io/mode
+        operator: In
+        values:
+        - warn
+        - audit
+    rules:
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
+        resources: [analysistemplates, rollouts, experiments]
+        scope: "*"
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [UPDATE]
+        resources: [rollouts/status]
+        scope: "*"
+      - apiGroups: [argoproj.io]
+        apiVersions: [v1alpha1]
+        operations: [DELETE]
+        resources: [analysistemplates]
+        scope: "*"
+    matchConditions:
+      - name: not-being-deleted
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: not-made-by-a-rollout
+        expression: |-
+          request.kind.kind != 'Experiment' ||
+          !object.?metadata.?ownerReferences.orValue([]).exists(owner,
+            owner.?controller.orValue(false) && owner.kind == 'Rollout' &&
+            owner.apiVersion.startsWith('argoproj.io/'))
+      - name: status-write-is-a-retry
+        expression: |-
+          request.?subResource.orValue('') != 'status' || (
+            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+            (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
+      - name: update-changes-what-is-judged
+        expression: |-
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
+            request.kind.kind == 'Rollout' ?
+              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
+               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
+            request.kind.kind == 'Experiment' ?
+              ['analyses', 'duration', 'dryRun', 'measurementRetention',
+               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
+              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
+              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+            object.?spec != oldObject.?spec) ||
+          [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
+            key.startsWith('waive.rollout-guard.io/') &&
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
