@@ -4,19 +4,19 @@
 //!
 //! ```
 //! use rollout_guard::argo::{Controller, Version};
-//! use rollout_guard::condition::{Gate, Measured};
+//! use rollout_guard::condition::{Conditions, Measured};
 //!
 //! let controller = Controller::new(Version::V1_9);
-//! let gate = Gate::new("result[0] >= 0.95", "", &controller);
-//! assert_eq!(gate.measure(&"[NaN]".parse()?, &controller), Measured::Failed);
+//! let conditions = Conditions::new("result[0] >= 0.95", "", &controller);
+//! assert_eq!(conditions.measure(&"[NaN]".parse()?, &controller), Measured::Failed);
 //! # Ok::<(), rollout_guard::condition::ValueError>(())
 //! ```
 
 mod check;
+mod conditions;
 mod dialect;
 mod eval;
 mod fault;
-mod gate;
 mod lexer;
 mod parser;
 mod pattern;
@@ -24,8 +24,8 @@ mod tree;
 mod types;
 mod value;
 
+pub use conditions::{Answers, ConditionError, Conditions, Measured, Side, TypedConditions};
 pub use fault::{Cause, Fault, Span, Stop};
-pub use gate::{Answers, ConditionError, Gate, Measured, Side, TypedGate};
 pub use types::{Element, Type};
 pub use value::{Value, ValueError};
 

@@ -1,7 +1,7 @@
 //! The condition language against Argo's own answers, and at its edges.
 
 use rollout_guard::argo::{ArgoVersion, Controller, Version};
-use rollout_guard::condition::{Cause, Condition, Gate, Measured, Stop, Value};
+use rollout_guard::condition::{Cause, Condition, Conditions, Measured, Stop, Value};
 
 const ORACLE: &str = include_str!("../data/conditions.tsv");
 
@@ -24,7 +24,7 @@ fn phase(measured: &Measured) -> &'static str {
 }
 
 fn measure(condition: &str, result: &str, controller: &Controller) -> &'static str {
-    phase(&Gate::new(condition, "", controller).measure(&result.parse().unwrap(), controller))
+    phase(&Conditions::new(condition, "", controller).measure(&result.parse().unwrap(), controller))
 }
 
 fn on_1_9(condition: &str, result: &str) -> &'static str {
@@ -42,8 +42,9 @@ fn every_row_of_the_oracle_agrees() {
             [(Version::V1_5, 4), (Version::V1_7, 5), (Version::V1_9, 5), (Version::V1_10, 6)];
         for (version, column) in columns {
             let controller = Controller::new(version);
-            let ours =
-                phase(&Gate::new(&success, &failure, &controller).measure(&value, &controller));
+            let ours = phase(
+                &Conditions::new(&success, &failure, &controller).measure(&value, &controller),
+            );
             if ours != cells[column].replace("Panic", "Error") {
                 wrong.push(format!("{row}: {ours} on {version}"));
             }

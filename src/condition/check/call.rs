@@ -39,11 +39,12 @@ impl Checker<'_> {
             (Function::AsInt, _) => Some(Type::Int64),
             (Function::AsFloat, _) => Some(Type::Float),
             (Function::IsNil, _) => Some(Type::Bool),
-            (
-                Function::IsNaN | Function::IsInf,
-                Type::Any | Type::Float | Type::Nil | Type::Mistyped,
-            ) => Some(Type::Bool),
-            (Function::IsNaN | Function::IsInf, Type::Int | Type::Int64) => Some(self.doubt()),
+            (Function::IsNaN | Function::IsInf, Type::Any | Type::Float | Type::Mistyped) => {
+                Some(Type::Bool)
+            }
+            (Function::IsNaN | Function::IsInf, Type::Int | Type::Int64 | Type::Nil) => {
+                Some(self.doubt())
+            }
             (Function::Len, Type::Any | Type::String | Type::Map | Type::List(_)) => {
                 Some(Type::Int)
             }
@@ -56,7 +57,10 @@ impl Checker<'_> {
             (Function::Lower | Function::Upper, Type::Any | Type::String | Type::Nil) => {
                 Some(Type::String)
             }
-            (Function::First | Function::Last, Type::List(element)) => Some(element.into()),
+            (Function::First | Function::Last, Type::List(element)) => Some(match element {
+                Element::Any | Element::Float | Element::Record => element.into(),
+                _ => self.doubt(),
+            }),
             (Function::First | Function::Last | Function::Sum, Type::Any) => Some(Type::Any),
             (Function::Sum, Type::List(Element::Float | Element::Int | Element::Any)) => {
                 Some(Type::Any)

@@ -144,6 +144,18 @@ impl Checker<'_> {
             Operator::Contains | Operator::StartsWith | Operator::EndsWith => {
                 strings.then_some(Type::Bool)
             }
+            // The oldest expr gives a folded constant the type of its left operand.
+            operator
+                if operator.is_arithmetic()
+                    && operator != Operator::Remainder
+                    && left == Type::Int
+                    && matches!(
+                        self.condition.tree.literal(binary.right),
+                        Some(Value::Float(_))
+                    ) =>
+            {
+                Some(Type::Mistyped)
+            }
             Operator::Add if both(|side| side == Type::String) => Some(Type::String),
             Operator::Add if strings => Some(Type::Any),
             Operator::Add | Operator::Subtract | Operator::Multiply => {
@@ -205,12 +217,12 @@ impl Checker<'_> {
         }
     }
 
-    /// The type of what is `first` or `second`. expr lets a known `first` stand for an unknown `second`.
+    /// The type of what is `first` or `second`.
     fn either(&mut self, first: Type, second: Type) -> Type {
         match (first, second) {
             (Type::Nil, found) | (found, Type::Nil) => found,
-            _ if first == second => first,
             _ if first.is_list() && second.is_list() => self.doubt(),
+            _ if first == second => first,
             _ => Type::Any,
         }
     }

@@ -46,12 +46,12 @@ pub enum Measured {
 
 /// Both conditions of a metric, parsed once.
 #[derive(Debug)]
-pub struct Gate<'t> {
+pub struct Conditions<'t> {
     success: Option<Result<Condition<'t>, Stop>>,
     failure: Option<Result<Condition<'t>, Stop>>,
 }
 
-impl<'t> Gate<'t> {
+impl<'t> Conditions<'t> {
     /// An empty text is an absent condition, as it is to Argo.
     pub fn new(success: &'t str, failure: &'t str, controller: &Controller) -> Self {
         let parse = |text: &'t str| (!text.is_empty()).then(|| Condition::parse(text, controller));
@@ -71,7 +71,7 @@ impl<'t> Gate<'t> {
     }
 
     /// Checks the types once, for many results of one type.
-    pub fn for_type<'g>(&'g self, result: Type, controller: &'g Controller) -> TypedGate<'g> {
+    pub fn for_type<'g>(&'g self, result: Type, controller: &'g Controller) -> TypedConditions<'g> {
         let checked = |side| {
             let condition = self.side(side)?.map_err(Stop::clone);
             Some(
@@ -79,17 +79,21 @@ impl<'t> Gate<'t> {
                     .and_then(|condition| condition.check(result, controller).map(|()| condition)),
             )
         };
-        TypedGate { success: checked(Side::Success), failure: checked(Side::Failure), controller }
+        TypedConditions {
+            success: checked(Side::Success),
+            failure: checked(Side::Failure),
+            controller,
+        }
     }
 }
 
-pub struct TypedGate<'g> {
+pub struct TypedConditions<'g> {
     success: Option<Result<&'g Condition<'g>, Stop>>,
     failure: Option<Result<&'g Condition<'g>, Stop>>,
     controller: &'g Controller,
 }
 
-impl TypedGate<'_> {
+impl TypedConditions<'_> {
     pub fn answers(&self, result: &Value) -> Answers {
         let answer = |checked: &Result<&Condition<'_>, Stop>| {
             super::eval::run(checked.clone()?, result, self.controller)
