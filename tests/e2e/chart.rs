@@ -1,0 +1,142 @@
+//! What the chart renders, and what a real API server makes of it.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Cluster, Guard, NAME, Output, objects, repository, run, tool};
+
+const EVERY_OPTION: &str = "
+image: {repository: registry.example.test/guard, tag: '1'}
+imagePullSecrets: [{name: pull}]
+autoscaling: {enabled: true}
+networkPolicy: {enabled: true, adminFrom: [{podSelector: {}}]}
+podDisruptionBudget: {maxUnavailable: 50%}
+listenAddress: '::'
+priorityClassName: system-cluster-critical
+tolerations: [{operator: Exists}]
+commonLabels: {team: platform}
+podLabels: {tier: control}
+podAnnotations: {note: x}
+extraEnv: [{name: A, value: b}]
+webhook: {annotations: {note: x}}
+service: {annotations: {note: x}}
+";
+
+fn helm_template(values: &str) -> Output {
+    let mut helm: Command = tool("helm");
+    helm.args(["template", "--kube-version=1.30.0", "-n", NAME, NAME, "-f", "-"]);
+    run(helm.arg(repository("charts/rollout-guard")), values)
+}
+
+fn render(values: &str) -> Vec<Value> {
+    objects(&helm_template(values).ok().stdout)
+}
+
+fn first<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
+    objects.iter().find(|object| object["kind"] == kind).unwrap()
+}
+
+#[test]
+fn two_renders_are_equal_and_leave_the_ca_to_the_pods() {
+    for values in ["", EVERY_OPTION, "certificates: {source: certManager}"] {
+        let rendered = helm_template(values).ok().stdout;
+        assert_eq!(rendered, helm_template(values).ok().stdout);
+        assert!(!rendered.contains("caBundle:"));
+    }
+    assert_eq!(first(&render(""), "Secret").get("data"), None);
+}
+
+/// The harness reaches replicas without the Service, so its wiring is checked here.
+#[test]
+fn the_service_and_the_probes_reach_the_ports_that_the_server_opens() {
+    let all = render(
+        "{ports: {webhook: 9443, admin: 9090}, service: {port: 8443}, serviceMonitor: {enabled: true}}",
+    );
+    let (service, pod) = (first(&all, "Service"), &first(&all, "Deployment")["spec"]["template"]);
+    let container = &pod["spec"]["containers"][0];
+    let selects = |selector: &Value, object: &Value| {
+        let selector = selector.as_object().unwrap();
+        !selector.is_empty()
+            && selector.iter().all(|(key, value)| object["metadata"]["labels"][key] == *value)
+    };
+    assert!(selects(&service["spec"]["selector"], pod));
+    assert!(selects(&first(&all, "PodDisruptionBudget")["spec"]["selector"]["matchLabels"], pod));
+    let monitor = &first(&all, "ServiceMonitor")["spec"];
+    assert!(selects(&monitor["selector"]["matchLabels"], service));
+    assert_eq!(monitor["endpoints"][0]["port"], "admin");
+
+    let called = &first(&all, "ValidatingWebhookConfiguration")["webhooks"][0]["clientConfig"];
+    assert_eq!(called["service"]["port"], 8443);
+    let exposed = json!([
+        { "name": "webhook", "port": 8443, "targetPort": "webhook" },
+        { "name": "admin", "port": 9090, "targetPort": "admin" },
+    ]);
+    assert_eq!(service["spec"]["ports"], exposed);
+    let opened = json!([{ "name": "webhook", "containerPort": 9443 }, { "name": "admin", "containerPort": 9090 }]);
+    assert_eq!(container["ports"], opened);
+    assert_eq!(container["args"][1], "--listen=0.0.0.0:9443");
+    assert_eq!(container["args"][2], "--admin-listen=0.0.0.0:9090");
+    assert_eq!(
+        container["readinessProbe"]["httpGet"],
+        json!({ "path": "/readyz", "port": "admin" })
+    );
+}
+
+#[test]
+fn bad_values_are_refused_with_their_name() {
+    helm_template("replicaCount: 3").failed_with("replicaCount");
+    helm_template("config: {mode: block}").failed_with("/config/mode");
+    helm_template("argoVersion: 1.10").failed_with("/argoVersion");
+    helm_template("certificates: {source: secret}").failed_with("certificates.secret.name");
+    helm_template("hostNetwork: true").failed_with("port 10250 is the kubelet's");
+    let moved = render("{hostNetwork: true, ports: {webhook: 10260}}");
+    assert_eq!(first(&moved, "Deployment")["spec"]["template"]["spec"]["hostNetwork"], true);
+}
+
+#[test]
+fn a_bare_off_is_not_false() {
+    let all = render(
+        "config: {mode: off, rules: {cannot-pass: off},
+                  overrides: [{namespaceSelector: {}, rules: {cannot-fail: off}}]}",
+    );
+    let file = first(&all, "ConfigMap")["data"]["config.yaml"].as_str().unwrap();
+    assert_eq!(file.matches(": \"off\"").count(), 3, "{file}");
+}
+
+#[test]
+fn cert_manager_issues_for_the_service_and_injects_into_both_configurations() {
+    let all = render("certificates: {source: certManager, certManager: {issuerRef: {name: corp}}}");
+    let certificate = &first(&all, "Certificate")["spec"];
+    assert_eq!(certificate["dnsNames"], json!([format!("{NAME}.{NAME}.svc")]));
+    assert_eq!(certificate["issuerRef"]["name"], "corp");
+    let volume = &first(&all, "Deployment")["spec"]["template"]["spec"]["volumes"][1];
+    assert_eq!(volume["secret"]["secretName"], certificate["secretName"]);
+    for kind in ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"] {
+        let annotations = &first(&all, kind)["metadata"]["annotations"];
+        assert_eq!(annotations["cert-manager.io/inject-ca-from"], format!("{NAME}/{NAME}"));
+    }
+    let rights = all
+        .iter()
+        .filter_map(|object| object.get("rules"))
+        .map(Value::to_string)
+        .collect::<String>();
+    assert!(!rights.contains("secrets") && !rights.contains("webhookconfigurations"), "{rights}");
+}
+
+#[test]
+fn every_option_is_accepted_and_the_pod_is_restricted() {
+    let cluster = Cluster::reused();
+    let _guard = Guard::install(&cluster, EVERY_OPTION);
+    let labels = json!({ "pod-security.kubernetes.io/enforce": "restricted" });
+    let restricted = cluster.labelled_namespace("restricted", labels);
+    restricted.kubectl(&format!("create serviceaccount {NAME}")).ok();
+
+    let deployment = cluster.kubectl(&format!("-n {NAME} get deployment {NAME} -o json")).json();
+    let spec = &deployment["spec"]["template"]["spec"];
+    let mut pod =
+        json!({ "apiVersion": "v1", "kind": "Pod", "metadata": { "name": "a" }, "spec": spec });
+    restricted.create(&pod).unwrap();
+    pod["spec"]["securityContext"] = Value::Null;
+    assert!(restricted.create(&pod).unwrap_err().contains("violates PodSecurity"));
+}

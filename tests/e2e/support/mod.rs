@@ -1,0 +1,28 @@
+//! The harness. A test reads like this:
+//!
+//! ```ignore
+//! let cluster = Cluster::reused();
+//! let _guard = Guard::start(&cluster, "config: {staleRetry: repair}");
+//! let team = cluster.namespace("team");
+//! team.apply(&template("smoke", CANNOT_FAIL)).denied("cannot-fail");
+//! ```
+
+mod cluster;
+mod control_plane;
+mod guard;
+mod namespace;
+mod output;
+mod replica;
+mod samples;
+mod service;
+mod tools;
+mod wait;
+
+pub use cluster::Cluster;
+pub use guard::{Guard, NAME};
+pub use namespace::{Namespace, objects};
+pub use output::{Output, run};
+pub use replica::Replica;
+pub use samples::{CANNOT_FAIL, SOUND, rollout, template};
+pub use tools::{repository, shared, tool};
+pub use wait::{wait_for, wait_until};
