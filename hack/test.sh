@@ -9,10 +9,12 @@ step() {
 }
 
 shellcheck=$(hack/tools.sh shellcheck)
+actionlint=$(hack/tools.sh actionlint)
 helm=$(hack/tools.sh helm)
 
 step cargo fmt --check
-step "$shellcheck" hack/*.sh .ci/run
+step "$shellcheck" hack/*.sh certs/*.sh .ci/run
+step "$actionlint" -shellcheck "$shellcheck" .github/workflows/*.yaml
 step "$helm" lint --strict --quiet --kube-version 1.30.0 charts/rollout-guard
 step hack/render-install.sh --check
 step cargo clippy --locked --all-targets -- -D warnings

@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# Shows rollout-guard at work behind a real API server, all on loopback in a temporary folder.
+# With --keep, the cluster stays up afterwards.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+keep=${1:-}
+[[ $# -le 1 && ${keep:---keep} == --keep ]] || { echo "usage: hack/demo.sh [--keep]" >&2 && exit 2; }
+
+say() { printf '\n== %s\n' "$*"; }
+kubectl() { "$kubectl" "$@"; }
+
+fail() {
+  echo "hack/demo.sh: $*" >&2
+  [[ ! -f ${dir:-}/server.log ]] || tail -n 20 "$dir/server.log" >&2
+  exit 1
+}
+
+await() {
+  local deadline=$((SECONDS + 120))
+  until "$@" >/dev/null 2>&1; do
+    ((SECONDS < deadline)) || fail "gave up waiting for: $*"
+    sleep 0.3
+  done
+}
+
+show() {
+  local word line='$'
+  for word; do [[ $word == *[\{\ ]* ]] && line+=" '$word'" || line+=" $word"; done
+  echo "$line"
+  "$@"
+}
+
+show_denied() {
+  local rule=$1 output
+  shift
+  ! output=$(show "$@" 2>&1) || fail "this should have been denied: $output"
+  echo "$output"
+  [[ $output == *"denied the request"*"[$rule]"* ]] || fail "expected a denial by $rule"
+}
+
+# Descriptor 8 is the control plane's tether and 9 the server's: they run while those are open.
+start_control_plane() {
+  local reply
+  reply=$(mktemp -d)
+  mkfifo "$reply/folder"
+  exec 8> >(exec hack/control-plane.sh >"$reply/folder" 2>"$reply/errors")
+  read -r dir <"$reply/folder" || cat "$reply/errors" >&2
+  rm -r "$reply"
+  [[ -n $dir ]] || fail "the control plane did not start"
+  export KUBECONFIG=$dir/kubeconfig KUBECACHEDIR=$dir/cache
+}
+
+# There is no kubelet, so the chart's Service is pointed at a process on this machine.
+start_guard() {
+  local port name=rollout-guard logged='[ "]listen"?[:=]"?127\.0\.0\.1:([0-9]+)'
+  exec 9> >(exec hack/tether.sh cargo run --quiet --locked -- serve --log-format=text \
+    --listen=127.0.0.1:0 --admin-listen=127.0.0.1:0 --argo-version=1.9.1 --namespace=$name \
+    --ca-secret=$name-ca --service=$name --webhook-configuration=$name >"$dir/server.log" 2>&1 8>&-)
+  await grep -E "$logged" "$dir/server.log"
+  port=$(sed -nE "s/.*$logged.*/\1/p" "$dir/server.log")
+  "$helm" install $name charts/$name --namespace $name --create-namespace --set "service.port=$port"
+  kubectl --namespace $name patch service $name --patch '{"spec":{"type":"ExternalName","externalName":"127.0.0.1"}}'
+  await guard_answers
+}
+
+guard_answers() {
+  [[ $(kubectl create --dry-run=server -f examples/demo/smoke-test.yaml 2>&1) == *"denied the request"* &&
+    $(kubectl create --dry-run=server -f examples/demo/smoke-test-fixed.yaml -o yaml) == *backoffLimit* ]]
+}
+
+clean_up() {
+  exec 8>&- 9>&-
+  while [[ -d ${dir:-} ]]; do sleep 0.1; done
+}
+
+say "Building rollout-guard and finding the tools"
+cargo build --locked
+hack/tools.sh etcd kube-apiserver >/dev/null
+kubectl=$(hack/tools.sh kubectl)
+helm=$(hack/tools.sh helm)
+unset http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY
+
+say "Starting etcd, kube-apiserver and the webhook"
+trap clean_up EXIT
+start_control_plane
+{
+  kubectl create -f hack/crds.yaml
+  await kubectl get rollouts,analysistemplates,clusteranalysistemplates,analysisruns
+  kubectl create namespace demo
+  kubectl config set-context --current --namespace demo
+  start_guard
+} >/dev/null
+
+say "A smoke test that cannot fail is rejected"
+show_denied cannot-fail kubectl apply -f examples/demo/smoke-test.yaml
+
+say "Its fixed twin is accepted, and gets explicit limits"
+show kubectl apply -f examples/demo/smoke-test-fixed.yaml
+show kubectl get analysistemplate smoke -o \
+  'custom-columns=failureLimit:.spec.metrics[0].failureLimit,backoffLimit:.spec.metrics[0].provider.job.spec.backoffLimit'
+
+say "That test has aborted a release. A retry that its old result would abort again is refused"
+kubectl create -f examples/demo/aborted-release.yaml >/dev/null
+kubectl patch rollout shop --subresource=status --type=merge \
+  --patch "$(sed -n '/^status:/,/^---/{/^---/q;p;}' examples/demo/aborted-release.yaml)" >/dev/null
+show_denied stale-retry kubectl patch rollout shop --subresource=status --type=merge -p '{"status":{"abort":false}}'
+
+if [[ $keep ]]; then
+  # A process that does nothing inherits both tethers, in place of this script.
+  nohup tail -f /dev/null >/dev/null 2>&1 &
+  trap - EXIT
+  say "The cluster stays up"
+  printf 'export KUBECONFIG=%q PATH=%q:"%s"\n' "$KUBECONFIG" "${kubectl%/*}" "\$PATH"
+  echo "The webhook's log is $dir/server.log. To stop and remove everything: kill $!"
+fi
