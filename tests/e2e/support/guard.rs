@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Cluster, Output, Replica, objects, repository, run};
+use super::{CANNOT_FAIL, Cluster, Output, Replica, SOUND, objects, repository, run, template};
 
 /// The release, its namespace, and most of its objects.
 pub const NAME: &str = "rollout-guard";
@@ -73,6 +73,15 @@ impl<'a> Guard<'a> {
     /// The first replica, for its log and metrics.
     pub fn replica(&self) -> &Replica {
         &self.replicas[0]
+    }
+
+    /// Whether a bad template is denied, and a good one is accepted and given its default.
+    pub fn is_at_work(&self) -> bool {
+        let path = "/apis/argoproj.io/v1alpha1/namespaces/default/analysistemplates?dryRun=All";
+        let create =
+            |limits| self.cluster.request("POST", path, &objects(&template("probe", limits))[0]);
+        create(CANNOT_FAIL).is_err_and(|error| error.contains("[cannot-fail]"))
+            && create(SOUND).is_ok_and(|stored| stored["spec"]["metrics"][0]["failureLimit"] == 0)
     }
 
     /// Starts a replica, which is not yet in the Service.

@@ -58,9 +58,13 @@ impl Replica {
 
     /// Sends SIGTERM and takes it out of the Service, as deleting its pod would.
     pub fn terminate(&self) {
+        self.send_sigterm();
+        self.service.remove(self.port);
+    }
+
+    pub fn send_sigterm(&self) {
         run(Command::new("bash").args(["-c", "kill -TERM $0", &self.process.id().to_string()]), "")
             .ok();
-        self.service.remove(self.port);
     }
 
     pub fn wait_for_exit(&mut self) -> ExitStatus {
