@@ -3,11 +3,13 @@
 //! Imports point one way, downwards; `docs/architecture.md` has the map.
 
 pub mod argo;
+pub mod assess;
 pub mod certs;
 pub mod cli;
 pub mod condition;
 pub mod files;
 mod parallel;
+pub mod policy;
 pub mod report;
 pub mod rules;
 pub mod text;

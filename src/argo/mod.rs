@@ -1,9 +1,48 @@
 //! Lenient typed views of Argo's resources, and the values in them.
+//!
+//! A view holds only what the rules read. Unknown fields are passed over, and so are pod templates.
 
+mod analysis_run;
+mod args;
+mod duration;
+mod experiment;
+mod field_ref;
+mod lenient;
+mod limit;
+mod merge;
+mod metadata;
+mod metric;
 mod object;
 mod path;
+mod pattern;
+mod placeholder;
+pub mod provider;
+mod replica_set;
+mod resource;
+pub mod rollout;
+mod site;
+pub mod strategy;
+mod template;
 mod version;
 
+pub use analysis_run::{AnalysisRun, MetricResult, Phase};
+pub use args::{Arg, ArgValue, Args};
+pub use duration::{GoDuration, format_duration};
+pub use experiment::{Experiment, ExperimentAnalysis, ExperimentSpec};
+pub use field_ref::FieldValue;
+pub use lenient::Unreadable;
+pub use limit::{IntOrString, Limit};
+pub use merge::{Lookup, Member, Merged, NoTemplates, Overlay, Templates, Unresolved};
+pub use metadata::{Labels, Metadata, Owner, WAIVER_PREFIX};
+pub use metric::Metric;
 pub use object::{Kind, ObjectRef};
 pub use path::{FieldPath, Segment};
+pub use pattern::Pattern;
+pub use placeholder::{has_placeholder, placeholders};
+pub use provider::{Provider, ProviderKind};
+pub use replica_set::ReplicaSet;
+pub use resource::Object;
+pub use rollout::Rollout;
+pub use site::{Site, SiteKind};
+pub use template::{MetricRule, Template, TemplateRef};
 pub use version::{ArgoVersion, Controller, Version, VersionError, VersionRange};

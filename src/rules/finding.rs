@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use crate::argo::{FieldPath, ObjectRef};
+use crate::argo::{FieldPath, ObjectRef, SiteKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -18,6 +18,8 @@ pub enum Level {
 }
 
 impl Level {
+    pub const ALL: [Self; 4] = [Self::Deny, Self::Warn, Self::Advice, Self::Off];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Off => "off",
@@ -32,17 +34,6 @@ impl fmt::Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
-}
-
-/// The kinds of place where analysis runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum SiteKind {
-    Step,
-    Background,
-    PrePromotion,
-    PostPromotion,
-    Experiment,
 }
 
 /// What a finding is about, in terms that survive reordering. With the rule, it is the finding's
@@ -66,6 +57,8 @@ pub struct Edit {
 pub struct Finding {
     pub rule: &'static Rule,
     pub level: Level,
+    /// The highest level that the evidence bears. No config raises a finding above it.
+    pub ceiling: Level,
     pub object: ObjectRef,
     /// The field to change. It may be absent from the object; then the nearest parent stands for it.
     pub path: FieldPath,
@@ -75,8 +68,107 @@ pub struct Finding {
     pub fix: String,
     /// The fix as edits, where it has one right answer.
     pub edits: Vec<Edit>,
-    /// The other objects that the finding rests on.
+    /// The other objects that the finding rests on. A template's waiver holds for it.
     pub rests_on: Vec<ObjectRef>,
+    /// The field to change, where that is in a template that the object uses.
+    pub cause: Option<(ObjectRef, FieldPath)>,
     /// Objects in which the same cause shows again, where their findings were folded into this one.
     pub also_affects: Vec<ObjectRef>,
+}
+
+impl Finding {
+    /// At the rule's own level, about nothing in particular and resting on nothing.
+    pub fn new(
+        rule: &'static Rule,
+        object: ObjectRef,
+        path: FieldPath,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule,
+            level: rule.level,
+            ceiling: Level::Deny,
+            object,
+            path,
+            subject: Subject::default(),
+            message: message.into(),
+            fix: fix.into(),
+            edits: Vec::new(),
+            rests_on: Vec::new(),
+            cause: None,
+            also_affects: Vec::new(),
+        }
+    }
+
+    /// Two findings with the same identity are "the same finding".
+    pub fn identity(&self) -> (&'static str, &Subject) {
+        (self.rule.id, &self.subject)
+    }
+
+    /// Names what it is about.
+    pub fn about(&mut self, name: impl Into<String>) -> &mut Self {
+        self.subject.name = name.into();
+        self
+    }
+
+    pub fn at_site(&mut self, site: SiteKind) -> &mut Self {
+        self.subject.site = Some(site);
+        self
+    }
+
+    /// For a case that is not proven, or is less harmful than the rule's usual one.
+    pub fn at_most(&mut self, level: Level) -> &mut Self {
+        self.ceiling = self.ceiling.min(level);
+        self.level = self.level.min(level);
+        self
+    }
+
+    /// For a case that is worse than the rule's usual one.
+    pub fn raised_to(&mut self, level: Level) -> &mut Self {
+        self.level = level.min(self.ceiling);
+        self
+    }
+
+    /// Makes the fix an edit of the finding's own field.
+    pub fn fixed_by(&mut self, value: impl Into<serde_json::Value>) -> &mut Self {
+        self.edits.push(Edit { path: self.path.clone(), value: Some(value.into()) });
+        self
+    }
+
+    /// Makes the fix the removal of the finding's own field.
+    pub fn fixed_by_removal(&mut self) -> &mut Self {
+        self.edits.push(Edit { path: self.path.clone(), value: None });
+        self
+    }
+
+    pub fn resting_on<'a>(&mut self, others: impl IntoIterator<Item = &'a ObjectRef>) -> &mut Self {
+        self.rests_on.extend(others.into_iter().filter(|id| **id != self.object).cloned());
+        self
+    }
+}
+
+/// By place in the object, then by rule.
+pub fn sort(findings: &mut [Finding]) {
+    findings.sort_by(|a, b| (&a.object, &a.path, a.rule.id).cmp(&(&b.object, &b.path, b.rule.id)));
+}
+
+/// Where one rule puts its findings about one object.
+#[derive(Debug)]
+pub(crate) struct Reports {
+    pub(super) rule: &'static Rule,
+    pub(super) object: ObjectRef,
+    pub(super) findings: Vec<Finding>,
+}
+
+impl Reports {
+    /// The message says what is wrong, then what happens to the release; the fix says what to type.
+    pub fn add(
+        &mut self,
+        path: FieldPath,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> &mut Finding {
+        self.findings.push_mut(Finding::new(self.rule, self.object.clone(), path, message, fix))
+    }
 }

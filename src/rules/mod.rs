@@ -1,7 +1,49 @@
 //! The rules, one file each, and the engine that asks them.
 
+mod engine;
 mod finding;
+mod fold;
 mod rule;
+mod scope;
+mod versions;
 
-pub use finding::{Edit, Finding, Level, SiteKind, Subject};
+mod experiment;
+mod limits;
+mod retry;
+mod rollout;
+mod templates;
+pub(crate) mod waivers;
+
+pub use crate::argo::SiteKind;
+pub use engine::{Judged, TooLarge, judge, judge_change, judge_retry};
+pub use finding::{Edit, Finding, Level, Subject, sort};
+pub use fold::fold_repeats;
 pub use rule::Rule;
+pub use scope::ChangeScope;
+
+use finding::Reports;
+pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
+use rule::Check;
+use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
+
+/// Every rule, in the order of the docs.
+pub static RULES: &[&Rule] = &[
+    &limits::cannot_fail::RULE,
+    &limits::passes_without_success::RULE,
+    &limits::cannot_pass::RULE,
+    &limits::limit_not_a_number::RULE,
+    &limits::invalid_metric::RULE,
+    &limits::metric_never_ends::RULE,
+    &limits::condition_ignored::RULE,
+    &templates::duplicate_metric::RULE,
+    &templates::template_not_found::RULE,
+    &templates::template_cycle::RULE,
+    &rollout::no_abort_on_deadline::RULE,
+    &rollout::deadline_cuts_analysis::RULE,
+    &experiment::experiment_outruns_analysis::RULE,
+    &retry::stale_retry::RULE,
+    &retry::retry_skips_analysis::RULE,
+    &waivers::EXPIRED,
+    &waivers::INVALID,
+    &waivers::UNUSED,
+];

@@ -1,6 +1,7 @@
 //! What a rule is.
 
-use super::Level;
+use super::scope::{ChangeScope, ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
+use super::{Level, Reports};
 
 #[derive(Debug)]
 pub struct Rule {
@@ -9,11 +10,72 @@ pub struct Rule {
     pub level: Level,
     /// Markdown from `docs/rules/`: the one source of `explain`, the docs and SARIF help.
     pub page: &'static str,
+    /// It lets a bad release through or harms the controller, so it denies at admission even when
+    /// it rests on another object.
+    pub denies_across_objects: bool,
+    /// Empty for a rule that another layer reports, such as `unknown-field`.
+    pub(crate) checks: &'static [Check],
+}
+
+/// What a rule is asked about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Check {
+    /// Each metric, in its template alone and in every run. Paths are relative to the metric.
+    Metric(fn(&MetricScope<'_>, &mut Reports)),
+    /// As `Metric`, for Job, provider and condition faults: on a dry-run metric they only warn.
+    Measurement(fn(&MetricScope<'_>, &mut Reports)),
+    /// As `Metric`, but never a dry-run one.
+    Verdict(fn(&MetricScope<'_>, &mut Reports)),
+    /// Each merged run, and a template alone with those that it nests.
+    Run(fn(&RunScope<'_>, &mut Reports)),
+    /// Each experiment step and stand-alone Experiment.
+    Experiment(fn(&ExperimentScope<'_>, &mut Reports)),
+    Rollout(fn(&RolloutScope<'_>, &mut Reports)),
+    /// A retry of an aborted Rollout.
+    Retry(fn(&RetryScope<'_>, &mut Reports)),
+    /// A change to a template that Rollouts use.
+    Change(fn(&ChangeScope<'_>, &mut Reports)),
 }
 
 impl Rule {
+    pub(crate) const fn new(
+        id: &'static str,
+        level: Level,
+        page: &'static str,
+        checks: &'static [Check],
+    ) -> Self {
+        Self { id, level, page, denies_across_objects: false, checks }
+    }
+
+    pub(crate) const fn across_objects(self) -> Self {
+        Self { denies_across_objects: true, ..self }
+    }
+
+    pub fn find(id: &str) -> Option<&'static Self> {
+        super::RULES.iter().copied().find(|rule| rule.id == id)
+    }
+
     /// The page's first paragraph, which is one line.
     pub fn summary(&self) -> &'static str {
         self.page.lines().skip(1).find(|line| !line.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether it only ever looks at one metric.
+    pub(crate) fn is_about_a_metric(&self) -> bool {
+        let is_metric = |check: &Check| {
+            matches!(check, Check::Metric(_) | Check::Measurement(_) | Check::Verdict(_))
+        };
+        !self.checks.is_empty() && self.checks.iter().all(is_metric)
+    }
+
+    /// Whether judging a manifest can make it fire; others need a retry, a change or an audit.
+    pub(crate) fn is_about_a_manifest(&self) -> bool {
+        self.checks.iter().any(|check| !matches!(check, Check::Retry(_) | Check::Change(_)))
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
     }
 }

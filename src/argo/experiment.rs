@@ -1,0 +1,52 @@
+//! Experiment, stand-alone or as a canary step.
+
+use serde::Deserialize;
+
+use super::{Arg, Metadata, MetricRule, ObjectRef, Phase};
+
+#[derive(Clone, Debug)]
+pub struct Experiment {
+    pub id: ObjectRef,
+    pub metadata: Metadata,
+    pub spec: ExperimentSpec,
+    pub status: ExperimentStatus,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ExperimentSpec {
+    pub duration: String,
+    pub templates: Vec<PodSet>,
+    pub analyses: Vec<ExperimentAnalysis>,
+    pub dry_run: Vec<MetricRule>,
+    pub measurement_retention: Vec<MetricRule>,
+    pub scale_down_delay_seconds: Option<i32>,
+}
+
+/// An entry of an experiment's `templates`: pods to run, not an analysis template.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodSet {
+    pub name: String,
+    /// In a step only.
+    pub spec_ref: String,
+    /// In a step only.
+    pub weight: Option<i32>,
+    pub replicas: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ExperimentAnalysis {
+    pub name: String,
+    pub template_name: String,
+    pub cluster_scope: bool,
+    pub args: Vec<Arg>,
+    pub required_for_completion: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ExperimentStatus {
+    pub phase: Phase,
+}

@@ -1,0 +1,116 @@
+//! The parts of `metadata` that anything here reads.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::{Kind, ObjectRef};
+
+/// An annotation `waive.rollout-guard.io/<rule>` waives that rule.
+pub const WAIVER_PREFIX: &str = "waive.rollout-guard.io/";
+
+pub type Labels = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: String,
+    pub generate_name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub resource_version: String,
+    pub creation_timestamp: Option<Timestamp>,
+    pub deletion_timestamp: Option<Timestamp>,
+    #[serde(deserialize_with = "our_entries")]
+    labels: Vec<(String, String)>,
+    #[serde(deserialize_with = "our_entries")]
+    annotations: Vec<(String, String)>,
+    pub owner_references: Vec<Owner>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Owner {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+    pub controller: bool,
+}
+
+impl Metadata {
+    pub fn id(&self, kind: Kind) -> ObjectRef {
+        let name = if self.name.is_empty() { &self.generate_name } else { &self.name };
+        ObjectRef::new(kind, &self.namespace, name)
+    }
+
+    /// One of Argo Rollouts' own labels; no others are kept.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        entry(&self.labels, key)
+    }
+
+    /// A waiver or one of Argo Rollouts' own annotations; no others are kept.
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        entry(&self.annotations, key)
+    }
+
+    /// Each waiver's rule id and text, as written.
+    pub fn waivers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let annotations = self.annotations.iter();
+        annotations.filter_map(|(key, text)| Some((key.strip_prefix(WAIVER_PREFIX)?, &**text)))
+    }
+
+    /// The owner that controls this object, if it is of `kind`.
+    pub fn controller(&self, kind: Kind) -> Option<&Owner> {
+        self.owner_references.iter().find(|owner| {
+            owner.controller
+                && owner.kind == kind.name()
+                && owner.api_version.split('/').next() == Some(Kind::GROUP)
+        })
+    }
+}
+
+fn entry<'a>(entries: &'a [(String, String)], key: &str) -> Option<&'a str> {
+    entries.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+}
+
+/// Other tools' entries are most of an object's size, last-applied above all.
+fn is_ours(key: &str) -> bool {
+    [WAIVER_PREFIX, "rollout", "experiment.argoproj.io/", "scale-down-deadline", "step-index"]
+        .iter()
+        .any(|prefix| key.starts_with(prefix))
+}
+
+fn our_entries<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(String, String)>, D::Error> {
+    #[derive(Deserialize)]
+    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+    struct OurEntries;
+
+    impl<'de> Visitor<'de> for OurEntries {
+        type Value = Vec<(String, String)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a map of strings")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            let mut entries = Vec::new();
+            while let Some(Key(key)) = map.next_key()? {
+                if is_ours(&key) {
+                    entries.push((key.into_owned(), map.next_value()?));
+                } else {
+                    map.next_value::<IgnoredAny>()?;
+                }
+            }
+            entries.shrink_to_fit();
+            Ok(entries)
+        }
+    }
+
+    from.deserialize_map(OurEntries)
+}

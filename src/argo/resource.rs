@@ -1,0 +1,166 @@
+//! Any one of Argo's objects, read from JSON.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+
+use super::lenient::{self, Unreadable};
+use super::{AnalysisRun, Experiment, Kind, Metadata, ObjectRef, Rollout, Template};
+
+#[derive(Clone, Debug)]
+pub enum Object {
+    Template(Arc<Template>),
+    Rollout(Arc<Rollout>),
+    Experiment(Arc<Experiment>),
+    Run(Arc<AnalysisRun>),
+}
+
+#[derive(Deserialize)]
+struct Parts<Spec, Status: Default> {
+    #[serde(default)]
+    metadata: Metadata,
+    spec: Spec,
+    #[serde(default)]
+    status: Status,
+}
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Json(&'a str),
+    Value(&'a Value),
+}
+
+impl Source<'_> {
+    fn parts<Spec, Status>(self) -> Result<Parts<Spec, Status>, Unreadable>
+    where
+        Spec: DeserializeOwned,
+        Status: DeserializeOwned + Default,
+    {
+        match self {
+            Self::Json(json) => lenient::from_json(json),
+            Self::Value(value) => lenient::from_value(value),
+        }
+    }
+
+    fn whole(self) -> Value {
+        match self {
+            Self::Json(json) => serde_json::from_str(json).unwrap_or_default(),
+            Self::Value(value) => value.clone(),
+        }
+    }
+}
+
+impl Object {
+    /// `namespace` stands in if the object names none.
+    pub fn from_json(kind: Kind, namespace: &str, json: &str) -> Result<Self, Unreadable> {
+        Self::read(kind, namespace, Source::Json(json))
+    }
+
+    /// `namespace` stands in if the object names none.
+    pub fn from_value(kind: Kind, namespace: &str, value: &Value) -> Result<Self, Unreadable> {
+        Self::read(kind, namespace, Source::Value(value))
+    }
+
+    fn read(kind: Kind, namespace: &str, source: Source<'_>) -> Result<Self, Unreadable> {
+        let identify = |metadata: &Metadata| {
+            let mut id = metadata.id(kind);
+            if id.namespace.is_empty() && kind.is_namespaced() {
+                namespace.clone_into(&mut id.namespace);
+            }
+            id
+        };
+        Ok(match kind {
+            Kind::AnalysisTemplate | Kind::ClusterAnalysisTemplate => {
+                let Parts { metadata, spec, status: IgnoredAny } = source.parts()?;
+                Self::Template(Arc::new(Template { id: identify(&metadata), metadata, spec }))
+            }
+            Kind::Rollout => {
+                let Parts { metadata, spec, status } = source.parts()?;
+                let id = identify(&metadata);
+                let mut rollout = Rollout { id, metadata, spec, status, fields: BTreeMap::new() };
+                rollout.resolve_fields(|| source.whole());
+                Self::Rollout(Arc::new(rollout))
+            }
+            Kind::Experiment => {
+                let Parts { metadata, spec, status } = source.parts()?;
+                let id = identify(&metadata);
+                Self::Experiment(Arc::new(Experiment { id, metadata, spec, status }))
+            }
+            Kind::AnalysisRun => {
+                let Parts { metadata, spec, status } = source.parts()?;
+                Self::Run(Arc::new(AnalysisRun { id: identify(&metadata), metadata, spec, status }))
+            }
+        })
+    }
+
+    pub fn id(&self) -> &ObjectRef {
+        match self {
+            Self::Template(template) => &template.id,
+            Self::Rollout(rollout) => &rollout.id,
+            Self::Experiment(experiment) => &experiment.id,
+            Self::Run(run) => &run.id,
+        }
+    }
+
+    pub fn metadata(&self) -> &Metadata {
+        match self {
+            Self::Template(template) => &template.metadata,
+            Self::Rollout(rollout) => &rollout.metadata,
+            Self::Experiment(experiment) => &experiment.metadata,
+            Self::Run(run) => &run.metadata,
+        }
+    }
+
+    /// Argo made it from a source that was judged already.
+    pub fn is_made_by_argo(&self) -> bool {
+        match self {
+            Self::Run(_) => true,
+            Self::Experiment(experiment) => experiment.metadata.controller(Kind::Rollout).is_some(),
+            Self::Template(_) | Self::Rollout(_) => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn template(json: &str) -> Result<Arc<Template>, String> {
+        match Object::from_json(Kind::AnalysisTemplate, "demo", json) {
+            Ok(Object::Template(template)) => Ok(template),
+            other => Err(other.unwrap_err().to_string()),
+        }
+    }
+
+    #[test]
+    fn nulls_and_unquoted_text_are_read() {
+        let json = r#"{"metadata": {"name": 7, "annotations": null},
+            "spec": {"args": [{"name": "a", "value": 0.5}], "templates": null,
+                     "metrics": [{"name": "m", "interval": 30, "count": null}]}}"#;
+        let template = template(json).unwrap();
+        assert_eq!(template.id.to_string(), "AnalysisTemplate demo/7");
+        assert_eq!(template.spec.args[0].value.as_deref(), Some("0.5"));
+        assert_eq!(template.spec.metrics[0].interval, "30");
+    }
+
+    #[test]
+    fn a_wrong_shape_is_named_with_its_place() {
+        let error = |json| template(json).unwrap_err();
+        assert_eq!(error("{}"), "missing field `spec`");
+        assert_eq!(
+            error(r#"{"spec": {"metrics": {}}}"#),
+            "spec.metrics: invalid type: map, expected a sequence"
+        );
+        assert_eq!(
+            error(r#"{"spec": {"metrics": [null]}}"#),
+            "spec.metrics[0]: invalid type: null, expected a map"
+        );
+        assert_eq!(
+            error(r#"{"spec": {"metrics": [{"name": "m", "failureLimit": 1.5}]}}"#),
+            "spec.metrics[0]: failureLimit: invalid type: floating point `1.5`, expected an integer or a string"
+        );
+    }
+}

@@ -1,0 +1,171 @@
+//! Rollout.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::strategy::{Analysis, Present, Step, Strategy};
+use super::{FieldPath, FieldValue, Metadata, ObjectRef, SiteKind};
+
+#[derive(Clone, Debug)]
+pub struct Rollout {
+    pub id: ObjectRef,
+    pub metadata: Metadata,
+    pub spec: RolloutSpec,
+    pub status: Box<RolloutStatus>,
+    /// What each `fieldRef` arg resolves to, since the view drops most of the fields.
+    pub(super) fields: BTreeMap<String, FieldValue>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RolloutSpec {
+    pub replicas: Option<i32>,
+    pub strategy: Strategy,
+    pub progress_deadline_seconds: Option<i32>,
+    pub progress_deadline_abort: Option<bool>,
+    pub min_ready_seconds: i32,
+    pub revision_history_limit: Option<i32>,
+    pub rollback_window: Option<RollbackWindow>,
+    pub workload_ref: Option<Present>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct RollbackWindow {
+    pub revisions: i32,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RolloutStatus {
+    pub abort: bool,
+    pub aborted_at: Option<Timestamp>,
+    pub promote_full: bool,
+    pub current_pod_hash: String,
+    #[serde(rename = "stableRS")]
+    pub stable_rs: String,
+    pub current_step_index: Option<i32>,
+    pub blue_green: BlueGreenStatus,
+    pub canary: CanaryStatus,
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BlueGreenStatus {
+    pub pre_promotion_analysis_run_status: Option<RunPointer>,
+    pub post_promotion_analysis_run_status: Option<RunPointer>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CanaryStatus {
+    pub current_background_analysis_run_status: Option<RunPointer>,
+    pub current_step_analysis_run_status: Option<RunPointer>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct RunPointer {
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    pub reason: String,
+}
+
+impl RolloutSpec {
+    pub fn progress_deadline(&self) -> Duration {
+        Duration::from_secs(self.progress_deadline_seconds.unwrap_or(600).try_into().unwrap_or(0))
+    }
+
+    pub fn aborts_on_deadline(&self) -> bool {
+        self.progress_deadline_abort == Some(true)
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        self.strategy.canary.as_ref().map_or(&[], |canary| &canary.steps)
+    }
+
+    /// The one analysis block of a background, pre- or post-promotion site.
+    pub fn block(&self, site: SiteKind) -> Option<&Analysis> {
+        let Strategy { canary, blue_green } = &self.strategy;
+        match site {
+            SiteKind::Background => canary.as_ref()?.analysis.as_deref(),
+            SiteKind::PrePromotion => blue_green.as_ref()?.pre_promotion_analysis.as_ref(),
+            SiteKind::PostPromotion => blue_green.as_ref()?.post_promotion_analysis.as_ref(),
+            SiteKind::Step | SiteKind::Experiment => None,
+        }
+    }
+
+    /// The settings that the rules judge. A write that leaves them alone is never denied.
+    pub fn judged_settings(&self) -> impl Eq + Hash {
+        let deadline = (self.progress_deadline_seconds, self.progress_deadline_abort);
+        (&self.strategy, deadline, self.min_ready_seconds, self.revision_history_limit)
+    }
+}
+
+impl RolloutStatus {
+    /// The name of the run that the status points to for a site.
+    pub fn run_at(&self, site: SiteKind) -> Option<&str> {
+        let pointer = match site {
+            SiteKind::Step => &self.canary.current_step_analysis_run_status,
+            SiteKind::Background => &self.canary.current_background_analysis_run_status,
+            SiteKind::PrePromotion => &self.blue_green.pre_promotion_analysis_run_status,
+            SiteKind::PostPromotion => &self.blue_green.post_promotion_analysis_run_status,
+            SiteKind::Experiment => &None,
+        };
+        pointer.as_ref().map(|pointer| pointer.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// Where the pointer to a site's run stands.
+    pub fn pointer_path(site: SiteKind) -> Option<FieldPath> {
+        Some(FieldPath::of(match site {
+            SiteKind::Step => "status.canary.currentStepAnalysisRunStatus",
+            SiteKind::Background => "status.canary.currentBackgroundAnalysisRunStatus",
+            SiteKind::PrePromotion => "status.blueGreen.prePromotionAnalysisRunStatus",
+            SiteKind::PostPromotion => "status.blueGreen.postPromotionAnalysisRunStatus",
+            SiteKind::Experiment => return None,
+        }))
+    }
+
+    pub fn step_index(&self) -> usize {
+        self.current_step_index.and_then(|index| index.try_into().ok()).unwrap_or(0)
+    }
+}
+
+impl Rollout {
+    /// What a `fieldRef` of one of its args resolves to.
+    pub fn field(&self, path: &str) -> &FieldValue {
+        self.fields.get(path).unwrap_or(&FieldValue::Unknown)
+    }
+
+    /// Everything that a judgement of this Rollout depends on, bar its name and its templates.
+    pub fn judged_inputs(&self) -> impl Eq + Hash {
+        (self.spec.judged_settings(), &self.fields, self.metadata.waivers().collect::<Vec<_>>())
+    }
+
+    /// The ReplicaSet of the revision being released.
+    pub fn new_replica_set_name(&self) -> String {
+        format!("{}-{}", self.id.name, self.status.current_pod_hash)
+    }
+
+    /// `whole` gives the whole object, and is called only if an arg needs it.
+    pub(super) fn resolve_fields(&mut self, whole: impl FnOnce() -> Value) {
+        let sites = self.sites();
+        let args = sites.iter().flat_map(|site| site.args);
+        let paths: Vec<&str> = args.filter_map(|arg| arg.field_path()).collect();
+        if !paths.is_empty() {
+            let whole = whole();
+            let resolve = |path: &str| (path.to_owned(), FieldValue::resolve(path, &whole));
+            self.fields = paths.into_iter().map(resolve).collect();
+        }
+    }
+}

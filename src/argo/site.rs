@@ -1,0 +1,148 @@
+//! The places where analysis runs, all in one shape.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::strategy::Analysis;
+use super::{
+    Arg, Experiment, ExperimentAnalysis, ExperimentSpec, FieldPath, MetricRule, Rollout,
+    TemplateRef,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SiteKind {
+    Step,
+    Background,
+    PrePromotion,
+    PostPromotion,
+    Experiment,
+}
+
+impl SiteKind {
+    /// The Rollout waits for the run, and Argo validates each of its templates alone beforehand.
+    pub fn is_inline(self) -> bool {
+        matches!(self, Self::Step | Self::PrePromotion | Self::PostPromotion)
+    }
+}
+
+impl fmt::Display for SiteKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Step => "step analysis",
+            Self::Background => "background analysis",
+            Self::PrePromotion => "pre-promotion analysis",
+            Self::PostPromotion => "post-promotion analysis",
+            Self::Experiment => "experiment analysis",
+        })
+    }
+}
+
+/// One block that makes one AnalysisRun.
+#[derive(Clone, Debug)]
+pub struct Site<'a> {
+    pub kind: SiteKind,
+    pub path: FieldPath,
+    pub references: Cow<'a, [TemplateRef]>,
+    pub args: &'a [Arg],
+    pub dry_run: &'a [MetricRule],
+    pub measurement_retention: &'a [MetricRule],
+    /// The index of the canary step that holds it.
+    pub step: Option<usize>,
+    /// `None` in a stand-alone Experiment.
+    pub rollout: Option<&'a Rollout>,
+    pub experiment: Option<(&'a ExperimentSpec, &'a ExperimentAnalysis)>,
+}
+
+impl Site<'_> {
+    /// Where its `index`th template is named.
+    pub fn reference_path(&self, index: usize) -> FieldPath {
+        match self.kind {
+            SiteKind::Experiment => self.path.clone().at("templateName"),
+            _ => self.path.clone().at("templates").index(index),
+        }
+    }
+
+    /// The block that holds `dryRun` and `measurementRetention`: an experiment's serve all its analyses.
+    pub fn rules_path(&self) -> FieldPath {
+        let own_depth = if self.kind == SiteKind::Experiment { 2 } else { 0 };
+        self.path.segments().iter().rev().skip(own_depth).rev().cloned().collect()
+    }
+
+    pub fn is_required_for_completion(&self) -> bool {
+        self.experiment.is_some_and(|(_, analysis)| analysis.required_for_completion)
+    }
+}
+
+impl Rollout {
+    pub fn step_path(index: usize) -> FieldPath {
+        FieldPath::of("spec.strategy.canary.steps").index(index)
+    }
+
+    pub fn sites(&self) -> Vec<Site<'_>> {
+        let mut sites = Vec::new();
+        for (kind, path) in [
+            (SiteKind::PrePromotion, "spec.strategy.blueGreen.prePromotionAnalysis"),
+            (SiteKind::PostPromotion, "spec.strategy.blueGreen.postPromotionAnalysis"),
+            (SiteKind::Background, "spec.strategy.canary.analysis"),
+        ] {
+            if let Some(analysis) = self.spec.block(kind) {
+                sites.push(self.site(kind, FieldPath::of(path), analysis));
+            }
+        }
+        for (index, step) in self.spec.steps().iter().enumerate() {
+            if let Some(analysis) = &step.analysis {
+                let site =
+                    self.site(SiteKind::Step, Self::step_path(index).at("analysis"), analysis);
+                sites.push(Site { step: Some(index), ..site });
+            }
+            if let Some(experiment) = &step.experiment {
+                let in_step = |site| Site { step: Some(index), rollout: Some(self), ..site };
+                sites
+                    .extend(experiment.sites(Self::step_path(index).at("experiment")).map(in_step));
+            }
+        }
+        sites
+    }
+
+    fn site<'a>(&'a self, kind: SiteKind, path: FieldPath, analysis: &'a Analysis) -> Site<'a> {
+        Site {
+            kind,
+            path,
+            references: Cow::Borrowed(analysis.references()),
+            args: &analysis.args,
+            dry_run: &analysis.dry_run,
+            measurement_retention: &analysis.measurement_retention,
+            step: None,
+            rollout: Some(self),
+            experiment: None,
+        }
+    }
+}
+
+impl Experiment {
+    pub fn sites(&self) -> Vec<Site<'_>> {
+        self.spec.sites(FieldPath::of("spec")).collect()
+    }
+}
+
+impl ExperimentSpec {
+    fn sites(&self, path: FieldPath) -> impl Iterator<Item = Site<'_>> {
+        self.analyses.iter().enumerate().map(move |(index, analysis)| Site {
+            kind: SiteKind::Experiment,
+            path: path.clone().at("analyses").index(index),
+            references: Cow::Owned(vec![TemplateRef {
+                template_name: analysis.template_name.clone(),
+                cluster_scope: analysis.cluster_scope,
+            }]),
+            args: &analysis.args,
+            dry_run: &self.dry_run,
+            measurement_retention: &self.measurement_retention,
+            step: None,
+            rollout: None,
+            experiment: Some((self, analysis)),
+        })
+    }
+}

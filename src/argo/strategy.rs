@@ -1,0 +1,230 @@
+//! A Rollout's strategy.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::{Arg, ExperimentSpec, GoDuration, IntOrString, MetricRule, TemplateRef};
+
+/// A block whose contents no rule reads.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+pub struct Present {}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Strategy {
+    pub canary: Option<Box<Canary>>,
+    pub blue_green: Option<Box<BlueGreen>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Analysis {
+    pub templates: Option<Vec<TemplateRef>>,
+    pub args: Vec<Arg>,
+    pub dry_run: Vec<MetricRule>,
+    pub measurement_retention: Vec<MetricRule>,
+    /// Background analysis only.
+    pub starting_step: Option<i32>,
+}
+
+impl Analysis {
+    pub fn references(&self) -> &[TemplateRef] {
+        self.templates.as_deref().unwrap_or_default()
+    }
+
+    pub fn has_templates(&self) -> bool {
+        !self.references().is_empty()
+    }
+
+    /// The index of the step at which background analysis starts.
+    pub fn first_step(&self) -> usize {
+        self.starting_step.and_then(|step| step.try_into().ok()).unwrap_or(0)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BlueGreen {
+    pub active_service: String,
+    pub preview_service: String,
+    pub preview_replica_count: Option<i32>,
+    pub scale_down_delay_revision_limit: Option<i32>,
+    pub anti_affinity: Option<AntiAffinity>,
+    pub pre_promotion_analysis: Option<Analysis>,
+    pub post_promotion_analysis: Option<Analysis>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Canary {
+    pub canary_service: String,
+    pub stable_service: String,
+    pub max_surge: Option<IntOrString>,
+    pub max_unavailable: Option<IntOrString>,
+    pub scale_down_delay_seconds: Option<i32>,
+    pub dynamic_stable_scale: bool,
+    pub anti_affinity: Option<AntiAffinity>,
+    pub ping_pong: Option<Box<PingPong>>,
+    pub traffic_routing: Option<Box<TrafficRouting>>,
+    pub analysis: Option<Box<Analysis>>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Step {
+    pub set_weight: Option<i32>,
+    pub pause: Option<Box<Pause>>,
+    pub analysis: Option<Box<Analysis>>,
+    pub experiment: Option<Box<ExperimentSpec>>,
+    pub set_canary_scale: Option<Box<CanaryScale>>,
+    pub set_header_route: Option<Box<HeaderRoute>>,
+    pub set_mirror_route: Option<Box<MirrorRoute>>,
+    pub plugin: Option<Present>,
+}
+
+impl Step {
+    /// Whether the step waits for a verdict.
+    pub fn runs_analysis(&self) -> bool {
+        self.analysis.as_ref().is_some_and(|analysis| analysis.has_templates())
+            || self.experiment.as_ref().is_some_and(|experiment| !experiment.analyses.is_empty())
+    }
+
+    /// Whether the step starts canary pods and waits for them.
+    pub fn starts_pods(&self) -> bool {
+        let scale =
+            self.set_canary_scale.as_ref().and_then(|scale| scale.replicas.or(scale.weight));
+        self.set_weight.or(scale).is_some_and(|amount| amount > 0)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct Pause {
+    pub duration: Option<IntOrString>,
+}
+
+impl Pause {
+    /// `Absent` waits for a person. A bare number counts seconds, and fractions of one are dropped.
+    pub fn length(&self) -> GoDuration {
+        let from_seconds = |seconds: i64| {
+            u64::try_from(seconds)
+                .map_or(GoDuration::Invalid, |s| GoDuration::Known(Duration::from_secs(s)))
+        };
+        match &self.duration {
+            None => GoDuration::Absent,
+            Some(IntOrString::Int(seconds)) => from_seconds(*seconds),
+            Some(IntOrString::String(text)) => match (text.parse::<i32>(), GoDuration::parse(text))
+            {
+                (Ok(seconds), _) => from_seconds(seconds.into()),
+                (_, GoDuration::Known(length)) => {
+                    GoDuration::Known(Duration::from_secs(length.as_secs()))
+                }
+                (_, GoDuration::Negative(length)) if length.as_secs() == 0 => from_seconds(0),
+                _ => GoDuration::Invalid,
+            },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct CanaryScale {
+    pub weight: Option<i32>,
+    pub replicas: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct AntiAffinity {
+    #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+    pub preferred: Option<PreferredAntiAffinity>,
+    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+    pub required: Option<Present>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct PreferredAntiAffinity {
+    pub weight: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PingPong {
+    pub ping_service: String,
+    pub pong_service: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TrafficRouting {
+    pub alb: Option<Alb>,
+    pub istio: Option<Istio>,
+    pub nginx: Option<Present>,
+    pub smi: Option<Present>,
+    pub apisix: Option<Present>,
+    pub ambassador: Option<Present>,
+    pub app_mesh: Option<Present>,
+    pub traefik: Option<Present>,
+    pub plugins: BTreeMap<String, Present>,
+    pub managed_routes: Option<Vec<ManagedRoute>>,
+    pub max_traffic_weight: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Alb {
+    pub root_service: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Istio {
+    pub destination_rule: Option<Present>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct ManagedRoute {
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct HeaderRoute {
+    pub name: String,
+    #[serde(rename = "match")]
+    pub matches: Vec<HeaderMatch>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct HeaderMatch {
+    pub header_value: Option<StringMatch>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct MirrorRoute {
+    pub name: String,
+    #[serde(rename = "match")]
+    pub matches: Vec<MirrorMatch>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct MirrorMatch {
+    pub method: Option<StringMatch>,
+    pub path: Option<StringMatch>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct StringMatch {
+    pub exact: String,
+    pub prefix: String,
+    pub regex: String,
+}

@@ -1,0 +1,22 @@
+//! An executable model of how Argo turns measurements into verdicts: metric, run, experiment, retry.
+//!
+//! Rules ask it questions and repeat none of its arithmetic. Every answer is in closed form, so a
+//! count of two billion costs what a count of two does.
+
+pub mod experiment;
+mod gate;
+mod limits;
+mod reach;
+pub mod retry;
+mod run;
+mod schedule;
+mod tally;
+mod validity;
+
+pub use gate::{Gate, Witness};
+pub use limits::{Count, Limits};
+pub use reach::{Possible, Reach};
+pub use run::{Length, run_verdict, was_cut_short};
+pub use schedule::{ERROR_RETRY, Schedule};
+pub use tally::Tally;
+pub use validity::{Fault, faults};

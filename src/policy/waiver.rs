@@ -1,0 +1,92 @@
+//! The annotation `waive.rollout-guard.io/<rule>: "[until 2027-03-01: ]reason"`.
+
+use jiff::civil::Date;
+
+use super::Config;
+use crate::argo::{FieldPath, ObjectRef, WAIVER_PREFIX};
+use crate::rules::{Finding, RULES, Rule, waivers};
+use crate::text::{nearest, quoted};
+
+/// Why a waiver does not hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Void {
+    UnknownRule,
+    Unwaivable,
+    NoReason,
+    BadDate,
+    Expired(Date),
+    Unused,
+}
+
+/// The waiver's reason, if it holds today. It holds through its last day, in UTC.
+pub(super) fn read<'a>(
+    id: &str,
+    text: &'a str,
+    config: &Config,
+    today: Date,
+) -> Result<&'a str, Void> {
+    let rule = Rule::find(id).ok_or(Void::UnknownRule)?;
+    if config.unwaivable.contains(&rule.id) {
+        return Err(Void::Unwaivable);
+    }
+    let (last_day, reason) = split_expiry(text.trim())?;
+    match last_day {
+        Some(last_day) if last_day < today => Err(Void::Expired(last_day)),
+        _ if reason.is_empty() => Err(Void::NoReason),
+        _ => Ok(reason),
+    }
+}
+
+/// "until the migration is done" is a reason. "until 1 March" must not pass for one, and never expire.
+fn split_expiry(text: &str) -> Result<(Option<Date>, &str), Void> {
+    let dated = text
+        .split_at_checked("until".len())
+        .filter(|(word, _)| word.eq_ignore_ascii_case("until"))
+        .map(|(_, rest)| rest.trim_start_matches([' ', ':']))
+        .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    let Some(dated) = dated else { return Ok((None, text)) };
+    let (date, reason) = dated.split_once([':', ' ', ',']).unwrap_or((dated, ""));
+    let date = Date::strptime("%Y-%m-%d", date).ok().filter(|date| date.year() >= 1000);
+    Ok((Some(date.ok_or(Void::BadDate)?), reason.trim_start_matches([' ', ':']).trim()))
+}
+
+pub(super) fn report(object: &ObjectRef, id: &str, void: Void) -> Finding {
+    let remove = "remove the annotation";
+    let (rule, problem, fix) = match void {
+        Void::UnknownRule => {
+            let nearest = nearest(id, RULES.iter().map(|rule| rule.id)).unwrap_or_default();
+            let fix = format!("correct the rule id; the nearest is {nearest}");
+            (&waivers::INVALID, "names an unknown rule".to_owned(), fix)
+        }
+        Void::Unwaivable => {
+            (&waivers::INVALID, "names a rule that is unwaivable here".into(), remove.into())
+        }
+        Void::NoReason => (
+            &waivers::INVALID,
+            "has no reason".into(),
+            "write the reason as the annotation's value".into(),
+        ),
+        Void::BadDate => (
+            &waivers::INVALID,
+            "has an unreadable date".into(),
+            "write \"until YYYY-MM-DD: reason\"".into(),
+        ),
+        Void::Expired(last_day) => (
+            &waivers::EXPIRED,
+            format!("expired on {last_day}"),
+            format!("fix the finding and {remove}, or set a new date"),
+        ),
+        Void::Unused => {
+            (&waivers::UNUSED, "is unused: the rule finds nothing here".into(), remove.into())
+        }
+    };
+    let harm = match void {
+        Void::Unused => "It would hide the mistake if someone made it later.",
+        _ => "It waives nothing.",
+    };
+    let path = FieldPath::of("metadata.annotations").key(format!("{WAIVER_PREFIX}{id}"));
+    let message = format!("the waiver for {} {problem}.\n{harm}", quoted(id));
+    let mut finding = Finding::new(rule, object.clone(), path, message, fix);
+    finding.about(id);
+    finding
+}

@@ -1,0 +1,3 @@
+//! Experiments, stand-alone and as canary steps.
+
+pub mod experiment_outruns_analysis;

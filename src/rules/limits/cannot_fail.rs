@@ -1,0 +1,45 @@
+//! A metric that tolerates as many failures as it takes measurements.
+
+use crate::argo::{FieldPath, ProviderKind};
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::text::counted;
+
+pub static RULE: Rule = Rule::new(
+    "cannot-fail",
+    Level::Deny,
+    include_str!("../../../docs/rules/cannot-fail.md"),
+    &[Check::Verdict(check)],
+)
+.across_objects();
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(gate) = scope.gate() else { return };
+    let Some(witness) = gate.passes_on_failures() else { return };
+    let taken = witness.measurements();
+    let tolerated = gate.limits.failures.unwrap_or(taken);
+
+    let what_fails = match (scope.metric.provider.kind(), taken) {
+        (Some(ProviderKind::Job), 1) => "the Job fails".to_owned(),
+        (Some(ProviderKind::Job), _) => format!("all {taken} Jobs fail"),
+        (_, 1) => "the measurement fails".to_owned(),
+        _ => format!("all {taken} measurements fail"),
+    };
+    let message = format!(
+        "{} can never fail: it takes {} and tolerates {}.\n\
+         If {what_fails}, the AnalysisRun is still Successful and the release is promoted.",
+        scope.title(),
+        counted(taken, "measurement"),
+        counted(tolerated, "failure"),
+    );
+    let fix = format!(
+        "set failureLimit: {}{}, or raise count to {} or more{}",
+        taken - 1,
+        if taken > 1 { " or less" } else { "" },
+        tolerated + 1,
+        if scope.metric.interval.is_empty() { " and set an interval" } else { "" },
+    );
+    let finding = reports.add(FieldPath::of("failureLimit"), message, fix);
+    if taken == 1 {
+        finding.fixed_by(0);
+    }
+}

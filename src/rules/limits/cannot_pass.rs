@@ -1,0 +1,33 @@
+//! A metric that needs more passes in a row than it takes measurements.
+
+use crate::argo::FieldPath;
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::text::counted;
+
+pub static RULE: Rule = Rule::new(
+    "cannot-pass",
+    Level::Deny,
+    include_str!("../../../docs/rules/cannot-pass.md"),
+    &[Check::Verdict(check)],
+);
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(gate) = scope.gate() else { return };
+    let (Some(witness), Some(needed)) = (gate.rejects_passes(), gate.limits.passes_in_a_row) else {
+        return;
+    };
+    let message = format!(
+        "{} can never pass: it takes {} and needs {needed} successes in a row.\n\
+         Even if all goes well it ends {}, and every release is {}.",
+        scope.title(),
+        counted(witness.measurements(), "measurement"),
+        witness.verdict,
+        if witness.verdict.aborts() { "aborted" } else { "paused" },
+    );
+    let fix = format!(
+        "set count: {} or more{}, or remove consecutiveSuccessLimit",
+        needed + gate.limits.failures.unwrap_or(0),
+        if scope.metric.interval.is_empty() { " and an interval" } else { "" },
+    );
+    reports.add(FieldPath::of("consecutiveSuccessLimit"), message, fix);
+}

@@ -1,0 +1,108 @@
+//! What Argo refuses only once the AnalysisRun exists.
+
+use crate::argo::{FieldPath, GoDuration, Version};
+use crate::assess::{Fault, faults};
+use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
+use crate::text::{listed, quoted};
+
+pub static RULE: Rule = Rule::new(
+    "invalid-metric",
+    Level::Deny,
+    include_str!("../../../docs/rules/invalid-metric.md"),
+    &[Check::Metric(check_metric), Check::Run(check_run)],
+);
+
+const HARM: &str = "Argo refuses this only when the AnalysisRun starts, and aborts the release.";
+
+fn check_metric(scope: &MetricScope<'_>, reports: &mut Reports) {
+    for fault in faults(&scope.metric, scope.controller) {
+        let (field, problem, fix) = describe(scope, &fault);
+        let finding =
+            reports.add(FieldPath::of(field), format!("{} {problem}.\n{HARM}", scope.title()), fix);
+        // A bare number could mean seconds or minutes.
+        if matches!(fault, Fault::BadDuration { .. })
+            && duration_text(scope, field).contains(char::is_alphabetic)
+            && let Some(spelling) = GoDuration::respelled(duration_text(scope, field))
+        {
+            finding.fixed_by(spelling);
+        }
+    }
+}
+
+fn duration_text<'a>(scope: &'a MetricScope<'_>, field: &str) -> &'a str {
+    if field == "interval" { &scope.metric.interval } else { &scope.metric.initial_delay }
+}
+
+fn describe(scope: &MetricScope<'_>, fault: &Fault) -> (&'static str, String, String) {
+    match *fault {
+        Fault::NegativeLimit { field: field @ "failureLimit", value: -1 } => (
+            field,
+            "has failureLimit: -1, which Argo takes only from 1.8".into(),
+            "set failureLimit to 0 or more".into(),
+        ),
+        Fault::NegativeLimit { field, value } => (
+            field,
+            format!("has a negative {field} ({value})"),
+            format!("set {field} to 0 or more"),
+        ),
+        Fault::NoWayToEnd => (
+            "failureLimit",
+            "turns failureLimit off and has no consecutiveSuccessLimit".into(),
+            "set failureLimit to 0 or more, or add a consecutiveSuccessLimit".into(),
+        ),
+        Fault::CountBelowLimit { count, needed, limits } => (
+            "count",
+            format!("has a count of {count}, below its {limits} of {needed}"),
+            format!("raise count above {needed}, or lower {limits} below {count}"),
+        ),
+        Fault::NoInterval { count } => (
+            "interval",
+            format!("takes {count} measurements and has no interval"),
+            "add the time between measurements, such as interval: 1m".into(),
+        ),
+        Fault::BadDuration { field } => {
+            let text = duration_text(scope, field);
+            let example = GoDuration::respelled(text).unwrap_or_else(|| "30s".into());
+            let problem = format!("has {field}: {}, which is no Go duration", quoted(text));
+            (field, problem, format!("use the units s, m and h, as in {field}: {example}"))
+        }
+        Fault::Providers(ref kinds) if kinds.is_empty() => {
+            ("provider", "has no provider".into(), "add one, such as prometheus, web or job".into())
+        }
+        Fault::Providers(ref kinds) => {
+            let keys: Vec<&str> = kinds.iter().map(|kind| kind.key()).collect();
+            let problem = format!("has {} providers: {}", keys.len(), listed(&keys, 4));
+            ("provider", problem, "keep one, and give each other one a metric of its own".into())
+        }
+    }
+}
+
+fn check_run(run: &RunScope<'_>, reports: &mut Reports) {
+    let Some(first) = run.merged.members.first() else { return };
+    let nests = !first.template.spec.templates.is_empty();
+    if nests && first.template.spec.metrics.is_empty() && run.controller.is_before(Version::V1_7) {
+        let message =
+            format!("the template has only nested templates, which Argo reads from 1.7.\n{HARM}");
+        let fix = "list the nested templates in the Rollout instead";
+        run.place_in(first, reports.add(FieldPath::of("spec.templates"), message, fix));
+        return;
+    }
+    let is_known_empty =
+        run.metrics.is_empty() && run.merged.is_complete() && run.merged.cycle.is_none();
+    if !is_known_empty || (nests && run.site.is_none()) {
+        return;
+    }
+    let message = format!(
+        "the {} has no metrics.\n{HARM}",
+        if run.site.is_some() { "run" } else { "template" }
+    );
+    let finding = reports.add(FieldPath::of("spec.metrics"), message, "add a metric");
+    run.place_in(first, finding);
+    // Args or dry-run rules alone can serve a sibling that has the metrics.
+    let spec = &first.template.spec;
+    let serves_sibling =
+        !(spec.args.is_empty() && spec.dry_run.is_empty() && spec.measurement_retention.is_empty());
+    if run.site.is_none() && serves_sibling {
+        finding.at_most(Level::Warn);
+    }
+}

@@ -1,0 +1,56 @@
+//! A count or limit that Argo reads as another number.
+
+use crate::argo::{FieldPath, Limit};
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "limit-not-a-number",
+    Level::Deny,
+    include_str!("../../../docs/rules/limit-not-a-number.md"),
+    &[Check::Verdict(check)],
+);
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    for (field, limit) in scope.metric.limits() {
+        let (text, harm) = match limit {
+            Limit::NotANumber(text) => {
+                (text, format!("which Argo reads as 0.\n{}", effect_of_zero(scope, field)))
+            }
+            Limit::OutOfRange(text) => {
+                (text, "which does not fit the 32 bits that Argo has for it.".to_owned())
+            }
+            Limit::Known(_) | Limit::FromArg => continue,
+        };
+        let message = format!("{} has {field}: {}, {harm}", scope.title(), quoted(text));
+        let path = FieldPath::of(field);
+        match (limit, whole_number(text)) {
+            (Limit::NotANumber(_), Some(number)) => {
+                reports.add(path, message, format!("write {field}: {number}")).fixed_by(number)
+            }
+            (Limit::NotANumber(_), None) => reports.add(
+                path,
+                message,
+                format!("write {field} as a whole number of measurements"),
+            ),
+            _ => reports.add(path, message, format!("keep {field} between 0 and {}", i32::MAX)),
+        };
+    }
+}
+
+fn effect_of_zero(scope: &MetricScope<'_>, field: &str) -> &'static str {
+    match field {
+        "count" if scope.metric.interval.is_empty() => "One measurement then decides the release.",
+        "count" => "The metric then never ends.",
+        "failureLimit" => "The first failed measurement then aborts the release.",
+        "inconclusiveLimit" => "The first Inconclusive measurement then pauses the release.",
+        "consecutiveErrorLimit" => "The first error then aborts the release.",
+        _ => "No run of successes is then asked for.",
+    }
+}
+
+/// The number that `" 3"` or `"3.0"` stands for.
+fn whole_number(text: &str) -> Option<i32> {
+    let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
+    whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
+}

@@ -1,0 +1,50 @@
+//! A metric whose count can be used up by Inconclusive measurements.
+
+use crate::argo::{FieldPath, Phase};
+use crate::assess::Possible;
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::text::counted;
+
+pub static RULE: Rule = Rule::new(
+    "passes-without-success",
+    Level::Deny,
+    include_str!("../../../docs/rules/passes-without-success.md"),
+    &[Check::Verdict(check)],
+)
+.across_objects();
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(gate) = scope.gate() else { return };
+    let Some(witness) = gate.passes_on_inconclusive() else { return };
+    let (taken, failed) = (witness.measurements(), witness.times(Phase::Failed));
+    let tolerated_failures = gate.limits.failures.unwrap_or(0);
+    if failed > 0 && gate.passes_on_failures().is_some() {
+        return;
+    }
+
+    let (events, fix) = if failed > 0 {
+        let events = format!("{} Inconclusive and {failed} Failed", taken - failed);
+        (events, format!("keep failureLimit + inconclusiveLimit below the count of {taken}"))
+    } else {
+        let events = if taken == 1 { "that one Inconclusive" } else { "all of them Inconclusive" };
+        let most = (taken - 1).saturating_sub(tolerated_failures);
+        let or_less = if most > 0 { " or less" } else { "" };
+        let fix = format!(
+            "set inconclusiveLimit: {most}{or_less}, so that such a run pauses the release"
+        );
+        (events.to_owned(), fix)
+    };
+    let message = format!(
+        "{} can pass without one successful measurement: it takes {} and tolerates {} Inconclusive.\n\
+         With {events}, the AnalysisRun is Successful and the release is promoted.",
+        scope.title(),
+        counted(taken, "measurement"),
+        gate.limits.inconclusive,
+    );
+    let finding = reports.add(FieldPath::of("inconclusiveLimit"), message, fix);
+    if failed > 0 || gate.reach.inconclusive != Possible::Yes {
+        finding.at_most(Level::Warn);
+    } else if taken == 1 {
+        finding.fixed_by(0);
+    }
+}

@@ -1,0 +1,5 @@
+//! Retries of an aborted Rollout.
+
+mod remedy;
+pub mod retry_skips_analysis;
+pub mod stale_retry;

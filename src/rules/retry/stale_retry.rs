@@ -1,0 +1,30 @@
+//! A retry that an earlier failed run would abort at once.
+
+use super::remedy::remedy;
+use crate::argo::{FieldPath, SiteKind};
+use crate::assess::retry::Outcome;
+use crate::rules::{Check, Level, Reports, RetryScope, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "stale-retry",
+    Level::Deny,
+    include_str!("../../../docs/rules/stale-retry.md"),
+    &[Check::Retry(check)],
+)
+.across_objects();
+
+fn check(scope: &RetryScope<'_>, reports: &mut Reports) {
+    let Outcome::Aborts(site, run) = scope.retry.outcome(scope.controller) else { return };
+    let message = format!(
+        "this retry would not be tested again: Argo keeps the {site} of the last attempt.\n\
+         AnalysisRun {} is {}, so the release would be aborted again at once.",
+        quoted(&run.id.name),
+        run.status.phase,
+    );
+    let finding = reports.add(FieldPath::of("status.abort"), message, remedy(scope, &RULE));
+    finding.at_site(site).resting_on([&run.id]);
+    if site == SiteKind::Background && scope.retry.may_drop_background_run() {
+        finding.at_most(Level::Warn);
+    }
+}

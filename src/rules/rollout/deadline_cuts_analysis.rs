@@ -1,0 +1,37 @@
+//! A blue-green analysis that takes longer than the deadline that aborts it.
+
+use crate::argo::{FieldPath, SiteKind, format_duration};
+use crate::assess::Length;
+use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "deadline-cuts-analysis",
+    Level::Warn,
+    include_str!("../../../docs/rules/deadline-cuts-analysis.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+    let spec = &scope.rollout.spec;
+    if !spec.aborts_on_deadline() {
+        return;
+    }
+    for (site, run) in
+        scope.runs_at(SiteKind::PrePromotion).chain(scope.runs_at(SiteKind::PostPromotion))
+    {
+        let Some(Length::Finite(length)) = run.soonest_end() else { continue };
+        if length < spec.progress_deadline() {
+            continue;
+        }
+        let message = format!(
+            "{} takes at least {}, and the progress deadline of {} keeps running meanwhile.\n\
+             With progressDeadlineAbort, a good release is aborted before its analysis is done.",
+            site.kind,
+            format_duration(length),
+            format_duration(spec.progress_deadline()),
+        );
+        let fix = format!("set progressDeadlineSeconds: {} or more", super::deadline_for(length));
+        let finding = reports.add(FieldPath::of("spec.progressDeadlineSeconds"), message, fix);
+        finding.at_site(site.kind).resting_on(run.template_ids());
+    }
+}

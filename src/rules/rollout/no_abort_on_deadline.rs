@@ -1,0 +1,66 @@
+//! A release whose pods can crash for ever without being analysed or aborted.
+
+use std::time::Duration;
+
+use crate::argo::strategy::Step;
+use crate::argo::{FieldPath, Rollout, SiteKind, format_duration};
+use crate::assess::Length;
+use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "no-abort-on-deadline",
+    Level::Warn,
+    include_str!("../../../docs/rules/no-abort-on-deadline.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+    let spec = &scope.rollout.spec;
+    if spec.aborts_on_deadline() || !analysis_waits_for_pods(scope.rollout) {
+        return;
+    }
+    let message = "analysis starts only once the new pods are ready, and progressDeadlineAbort is off.\n\
+                   If they crash, the release is never analysed and never aborted: it stays Degraded.";
+    let path = FieldPath::of("spec.progressDeadlineAbort");
+    if spec.strategy.blue_green.is_none() {
+        let finding = reports.add(path, message, "set progressDeadlineAbort: true");
+        if spec.progress_deadline_abort.is_none() {
+            finding.fixed_by(true);
+        }
+        return;
+    }
+    // The deadline keeps running through a blue-green analysis.
+    let analysis = scope.runs.iter().filter_map(|run| run.soonest_end()).max();
+    let longer = match analysis {
+        Some(Length::Finite(length)) if length > Duration::ZERO => {
+            let deadline = super::deadline_for(length).max(spec.progress_deadline().as_secs());
+            format!(
+                "progressDeadlineSeconds: {deadline}, longer than the {} of analysis",
+                format_duration(length)
+            )
+        }
+        _ => "a progressDeadlineSeconds longer than the analysis".to_owned(),
+    };
+    reports.add(path, message, format!("set progressDeadlineAbort: true, with {longer}"));
+}
+
+/// Whether the Rollout has analysis, and none that would notice pods that never become ready.
+pub(crate) fn analysis_waits_for_pods(rollout: &Rollout) -> bool {
+    let block = |site| rollout.spec.block(site).filter(|analysis| analysis.has_templates());
+    let steps = rollout.spec.steps();
+    // With no such step, the pods start when the steps run out.
+    let first_wait = steps.iter().position(Step::starts_pods).unwrap_or(steps.len());
+    let background = block(SiteKind::Background);
+    let is_watched =
+        background.is_some_and(|analysis| steps.is_empty() || analysis.first_step() <= first_wait);
+    // An experiment has a progress deadline of its own, and fails the release when that passes.
+    let is_tried_first = steps[..first_wait]
+        .iter()
+        .filter_map(|step| step.experiment.as_ref())
+        .any(|experiment| experiment.templates.iter().any(|pods| pods.spec_ref == "canary"));
+
+    let has_analysis =
+        background.or(block(SiteKind::PrePromotion)).or(block(SiteKind::PostPromotion)).is_some()
+            || steps.iter().any(Step::runs_analysis);
+    has_analysis && !is_watched && !is_tried_first
+}

@@ -1,0 +1,211 @@
+//! What each kind of check is shown. The model's answers are worked out once and shared.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use crate::argo::{
+    ArgoVersion, Args, Controller, ExperimentSpec, FieldPath, Member, Merged, Metric, MetricRule,
+    ObjectRef, Pattern, Rollout, Site, SiteKind, Template,
+};
+use crate::assess::retry::Retry;
+use crate::assess::{Gate, Length, Limits, Reach, Schedule};
+use crate::text::quoted;
+
+use super::Finding;
+
+/// A finding names this many of the templates that it rests on, however many the run has.
+const MAX_RESTS_ON: usize = 32;
+
+pub(crate) struct MetricScope<'a> {
+    /// With the known args filled in; what still holds `{{` is unknown.
+    pub metric: Cow<'a, Metric>,
+    /// As its template has it.
+    pub written: &'a Metric,
+    pub member: &'a Member,
+    /// Its place among its template's metrics.
+    pub index: usize,
+    /// `None` for a template judged alone.
+    pub site: Option<&'a Site<'a>>,
+    /// Also where a pattern that we cannot read may make it one.
+    pub is_dry_run: bool,
+    pub controller: &'a Controller,
+    limits: OnceCell<Option<Limits>>,
+    reach: OnceCell<Reach>,
+}
+
+impl MetricScope<'_> {
+    /// `metric "smoke"`, to start a message with.
+    pub fn title(&self) -> String {
+        format!("metric {}", quoted(&self.metric.name))
+    }
+
+    pub fn site_kind(&self) -> Option<SiteKind> {
+        self.site.map(|site| site.kind)
+    }
+
+    /// `None` if they are unknown, invalid or misread; another rule then has the cause.
+    pub fn limits(&self) -> Option<Limits> {
+        *self.limits.get_or_init(|| {
+            let is_misread = self.metric.limits().any(|(_, limit)| limit.is_misread());
+            Limits::of(&self.metric, self.controller).filter(|_| !is_misread)
+        })
+    }
+
+    pub fn reach(&self) -> &Reach {
+        self.reach.get_or_init(|| Reach::of(&self.metric))
+    }
+
+    pub fn gate(&self) -> Option<Gate<'_>> {
+        Some(Gate { limits: self.limits()?, reach: self.reach() })
+    }
+
+    pub fn schedule(&self) -> Option<Schedule> {
+        Schedule::of(&self.metric, self.limits()?)
+    }
+
+    /// Where it stands in its template.
+    pub fn path(&self) -> FieldPath {
+        FieldPath::of("spec.metrics").index(self.index)
+    }
+}
+
+pub(crate) struct RunScope<'a> {
+    /// `None` for a template judged alone, which is then the first member.
+    pub site: Option<&'a Site<'a>>,
+    pub merged: &'a Merged,
+    pub args: Args<'a>,
+    pub metrics: Vec<MetricScope<'a>>,
+    pub controller: &'a Controller,
+}
+
+impl<'a> RunScope<'a> {
+    pub(super) fn new(
+        site: Option<&'a Site<'a>>,
+        merged: &'a Merged,
+        args: Args<'a>,
+        controller: &'a Controller,
+    ) -> Self {
+        let of_templates = merged.templates().flat_map(|template| &template.spec.dry_run);
+        let dry_run: Vec<Pattern<'_>> = of_templates
+            .chain(site.into_iter().flat_map(|site| site.dry_run))
+            .map(|MetricRule { metric_name }| Pattern::new(metric_name))
+            .collect();
+        let mut metrics = Vec::new();
+        for member in &merged.members {
+            for (index, written) in member.template.spec.metrics.iter().enumerate() {
+                let metric = written.with_args(&args);
+                let is_unknown = crate::argo::has_placeholder(&metric.name);
+                let is_dry_run = dry_run
+                    .iter()
+                    .any(|pattern| is_unknown || pattern.matches(&metric.name) != Some(false));
+                let (limits, reach) = Default::default();
+                metrics.push(MetricScope {
+                    metric,
+                    written,
+                    member,
+                    index,
+                    site,
+                    is_dry_run,
+                    controller,
+                    limits,
+                    reach,
+                });
+            }
+        }
+        Self { site, merged, args, metrics, controller }
+    }
+
+    pub fn site_kind(&self) -> Option<SiteKind> {
+        self.site.map(|site| site.kind)
+    }
+
+    /// The template, if it is judged alone.
+    pub fn lone_template(&self) -> Option<&'a Template> {
+        self.merged.templates().next().filter(|_| self.site.is_none())
+    }
+
+    /// The metrics that can stop a release.
+    pub fn gating(&self) -> impl Iterator<Item = &MetricScope<'a>> {
+        self.metrics.iter().filter(|metric| !metric.is_dry_run)
+    }
+
+    pub fn template_ids(&self) -> impl Iterator<Item = &'a ObjectRef> + use<'a> {
+        self.merged.templates().take(MAX_RESTS_ON).map(|template| &template.id)
+    }
+
+    /// The soonest that the run ends if all goes well, going by the metrics whose times we know.
+    pub fn soonest_end(&self) -> Option<Length> {
+        self.metrics.iter().filter_map(|metric| Some(metric.schedule()?.soonest_end())).max()
+    }
+
+    /// Where the judged object names its `via`th template.
+    pub fn reference_path(&self, via: usize) -> FieldPath {
+        self.site.map_or_else(
+            || FieldPath::of("spec.templates").index(via),
+            |site| site.reference_path(via),
+        )
+    }
+
+    /// Moves a finding whose path is inside `member` to where the judged object can do something
+    /// about it: the field itself, or else the reference that leads there.
+    pub fn place_in(&self, member: &Member, finding: &mut Finding) {
+        let Some(via) = member.via else { return };
+        let path = std::mem::replace(&mut finding.path, self.reference_path(via));
+        finding.fix = format!("in {}, at {path}: {}", member.template.id, finding.fix);
+        finding.cause = Some((member.template.id.clone(), path));
+        finding.edits.clear();
+        let upwards =
+            std::iter::successors(Some(member), |member| self.merged.members.get(member.parent?));
+        finding.resting_on(upwards.take(MAX_RESTS_ON).map(|member| &member.template.id));
+    }
+}
+
+pub(crate) struct ExperimentScope<'a> {
+    pub spec: &'a ExperimentSpec,
+    /// `spec`, or the step's `experiment`.
+    pub path: FieldPath,
+    pub is_step: bool,
+    /// One for each of its analyses, in order.
+    pub runs: &'a [RunScope<'a>],
+    pub controller: &'a Controller,
+}
+
+impl<'a> ExperimentScope<'a> {
+    /// Each run with its site, by whether the experiment waits for it.
+    pub fn runs(&self, required: bool) -> impl Iterator<Item = (&'a Site<'a>, &'a RunScope<'a>)> {
+        let with_sites = self.runs.iter().filter_map(|run| Some((run.site?, run)));
+        with_sites.filter(move |(site, _)| site.is_required_for_completion() == required)
+    }
+}
+
+pub(crate) struct RolloutScope<'a> {
+    pub rollout: &'a Rollout,
+    pub runs: &'a [RunScope<'a>],
+    pub controller: &'a Controller,
+}
+
+impl<'a> RolloutScope<'a> {
+    pub fn runs_at(
+        &self,
+        kind: SiteKind,
+    ) -> impl Iterator<Item = (&'a Site<'a>, &'a RunScope<'a>)> {
+        let with_sites = self.runs.iter().filter_map(|run| Some((run.site?, run)));
+        with_sites.filter(move |(site, _)| site.kind == kind)
+    }
+}
+
+pub(crate) struct RetryScope<'a> {
+    pub retry: Retry<'a>,
+    pub controller: &'a Controller,
+    /// A remedy has to be safe on every version that the cluster may be running.
+    pub version: ArgoVersion,
+}
+
+/// What changing or deleting a template does to the Rollouts that use it.
+pub struct ChangeScope<'a> {
+    pub is_deletion: bool,
+    /// Each Rollout that is worse off, with its first new denial unless the template is deleted.
+    pub broken: &'a [(&'a ObjectRef, Option<&'a Finding>)],
+    /// The users that there was no time to judge.
+    pub unjudged: usize,
+}

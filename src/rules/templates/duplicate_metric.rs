@@ -1,0 +1,41 @@
+//! Two metrics of one run that share a name.
+
+use std::collections::HashMap;
+
+use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "duplicate-metric",
+    Level::Deny,
+    include_str!("../../../docs/rules/duplicate-metric.md"),
+    &[Check::Run(check)],
+);
+
+fn check(run: &RunScope<'_>, reports: &mut Reports) {
+    let mut by_name: HashMap<&str, Vec<&MetricScope<'_>>> = HashMap::new();
+    for scope in &run.metrics {
+        by_name.entry(&scope.metric.name).or_default().push(scope);
+    }
+    let mut clashes: Vec<_> = by_name.into_iter().filter(|(_, scopes)| scopes.len() > 1).collect();
+    clashes.sort_by_key(|(name, _)| *name);
+
+    for (name, scopes) in clashes {
+        let [first, second, ..] = scopes[..] else { continue };
+        let (one, other) = (&first.member.template.id, &second.member.template.id);
+        let places = if one == other { String::new() } else { format!(", in {one} and {other}") };
+        let message = format!(
+            "{} metrics are named {}{places}.\n\
+             Argo refuses the run, so the release cannot go ahead; in one template, the clash also \
+             breaks the controller's /metrics page.",
+            scopes.len(),
+            quoted(name),
+        );
+        let finding =
+            reports.add(second.path().at("name"), message, "give each metric a name of its own");
+        run.place_in(second.member, finding.about(&second.written.name));
+        if one != other {
+            finding.resting_on([one]);
+        }
+    }
+}

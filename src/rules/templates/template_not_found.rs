@@ -1,0 +1,40 @@
+//! A reference to a template that does not exist.
+
+use crate::argo::Kind;
+use crate::rules::{Check, Level, Reports, Rule, RunScope};
+
+pub static RULE: Rule = Rule::new(
+    "template-not-found",
+    Level::Warn,
+    include_str!("../../../docs/rules/template-not-found.md"),
+    &[Check::Run(check)],
+);
+
+fn check(run: &RunScope<'_>, reports: &mut Reports) {
+    for missing in &run.merged.unresolved {
+        let holder = missing.parent.and_then(|parent| run.merged.members.get(parent));
+        let holder = holder.filter(|member| member.via.is_some()).map(|member| &member.template.id);
+        if holder.is_some() && run.site.is_none() {
+            continue;
+        }
+        let nested_in = holder.map(|id| format!(", nested in {id},")).unwrap_or_default();
+        let (hint, fix) = match (missing.exists_in_other_scope, missing.id.kind) {
+            (true, Kind::AnalysisTemplate) => (
+                ", but a ClusterAnalysisTemplate of that name does",
+                "add clusterScope: true to the reference",
+            ),
+            (true, _) => (
+                ", but an AnalysisTemplate of that name does",
+                "remove clusterScope from the reference",
+            ),
+            (false, _) => ("", "create the template, or correct templateName"),
+        };
+        let message = format!(
+            "{}{nested_in} does not exist{hint}.\nNo release gets past this analysis until it does.",
+            missing.id
+        );
+        // The order in which objects are applied must never matter.
+        let finding = reports.add(run.reference_path(missing.via), message, fix);
+        finding.about(&missing.id.name).resting_on(holder.into_iter().chain([&missing.id]));
+    }
+}
