@@ -5,6 +5,7 @@
 pub mod argo;
 pub mod assess;
 pub mod certs;
+pub mod check;
 pub mod cli;
 pub mod condition;
 pub mod files;
@@ -12,4 +13,5 @@ mod parallel;
 pub mod policy;
 pub mod report;
 pub mod rules;
+pub mod simulate;
 pub mod text;

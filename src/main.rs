@@ -1,1 +1,10 @@
-fn main() {}
+//! The `rollout-guard` binary.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use rollout_guard::cli::Cli;
+
+fn main() -> ExitCode {
+    Cli::parse().run()
+}

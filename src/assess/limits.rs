@@ -45,6 +45,16 @@ pub struct Limits {
     pub passes_in_a_row: Option<u64>,
 }
 
+/// The limit, or the count, that decides a metric.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Errors,
+    Inconclusive,
+    Failures,
+    Passes,
+    Count,
+}
+
 impl Limits {
     /// `None` if Argo refuses the metric, or if an unknown arg decides how it ends.
     ///
@@ -67,28 +77,38 @@ impl Limits {
         })
     }
 
+    /// What ends the metric after these measurements; `None` if it goes on.
+    pub fn ending(&self, tally: &Tally) -> Option<Ending> {
+        if tally.taken() == 0 {
+            None
+        } else if tally.errors_in_a_row > self.errors_in_a_row {
+            Some(Ending::Errors)
+        } else if tally.inconclusive > self.inconclusive {
+            Some(Ending::Inconclusive)
+        } else if self.failures.is_some_and(|limit| tally.failed > limit) {
+            Some(Ending::Failures)
+        } else if self.passes_in_a_row.is_some_and(|limit| tally.passes_in_a_row >= limit) {
+            Some(Ending::Passes)
+        } else if matches!(self.count, Count::Finite(count) if tally.counted() >= count) {
+            Some(Ending::Count)
+        } else {
+            None
+        }
+    }
+
     /// The metric's phase after these measurements; `Running` if it goes on.
     pub fn verdict(&self, tally: &Tally) -> Phase {
-        let is_count_reached =
-            matches!(self.count, Count::Finite(count) if tally.counted() >= count);
-        if tally.taken() == 0 {
-            Phase::Running
-        } else if tally.errors_in_a_row > self.errors_in_a_row {
-            Phase::Error
-        } else if tally.inconclusive > self.inconclusive {
-            Phase::Inconclusive
-        } else if self.failures.is_some_and(|limit| tally.failed > limit) {
-            Phase::Failed
-        } else if self.passes_in_a_row.is_some_and(|limit| tally.passes_in_a_row >= limit) {
-            Phase::Successful
-        } else if !is_count_reached {
-            Phase::Running
-        } else {
-            match (self.passes_in_a_row, self.failures) {
+        match self.ending(tally) {
+            None => Phase::Running,
+            Some(Ending::Errors) => Phase::Error,
+            Some(Ending::Inconclusive) => Phase::Inconclusive,
+            Some(Ending::Failures) => Phase::Failed,
+            Some(Ending::Passes) => Phase::Successful,
+            Some(Ending::Count) => match (self.passes_in_a_row, self.failures) {
                 (None, _) => Phase::Successful,
                 (Some(_), Some(_)) => Phase::Inconclusive,
                 (Some(_), None) => Phase::Failed,
-            }
+            },
         }
     }
 

@@ -14,7 +14,7 @@ mod tally;
 mod validity;
 
 pub use gate::{Gate, Witness};
-pub use limits::{Count, Limits};
+pub use limits::{Count, Ending, Limits};
 pub use reach::{Possible, Reach};
 pub use run::{Length, run_verdict, was_cut_short};
 pub use schedule::{ERROR_RETRY, Schedule};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Length, Limits};
+use super::{Length, Limits, Tally};
 use crate::argo::{GoDuration, Metric, Phase};
 
 /// After an Error, Argo measures again this soon, whatever the interval.
@@ -43,6 +43,11 @@ impl Schedule {
     /// The soonest that the `nth` measurement is taken, counting from 1.
     pub fn time_of(&self, nth: u64) -> Duration {
         self.initial_delay.saturating_add(times(self.interval, nth.saturating_sub(1)))
+    }
+
+    /// The soonest that the next measurement is taken, after those of `tally`.
+    pub fn time_after(&self, tally: &Tally) -> Duration {
+        self.time_of(tally.counted() + 1).saturating_add(times(ERROR_RETRY, tally.errors))
     }
 
     /// The soonest that the metric ends if every measurement passes.

@@ -1,3 +1,49 @@
 //! Arguments in, exit code out.
 
+mod check;
+mod explain;
+mod output;
+mod policy_args;
+mod simulate;
 pub mod tls_args;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+#[derive(Debug, Parser)]
+#[command(version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Check manifests with the webhook's rules
+    Check(check::Args),
+    /// Show what Argo would do with a template, measurement by measurement
+    Simulate(simulate::Args),
+    /// Print a rule's page, or the list of rules
+    Explain(explain::Args),
+    /// Print the completion script for a shell
+    Completions { shell: Shell },
+}
+
+impl Cli {
+    pub fn run(self) -> ExitCode {
+        match self.command {
+            Command::Check(args) => check::run(&args),
+            Command::Simulate(args) => simulate::run(&args),
+            Command::Explain(args) => explain::run(&args),
+            Command::Completions { shell } => output::finish(Ok(completions(shell))),
+        }
+    }
+}
+
+fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}

@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::{Entry, Location, Notice, Omitted, Report, summary};
-use crate::argo::{FieldPath, ObjectRef};
+use crate::argo::{FieldPath, ObjectRef, SiteKind};
 use crate::rules::Level;
 
 #[derive(Serialize)]
 struct Document<'a> {
+    version: u64,
     findings: Vec<Finding<'a>>,
     errors: Vec<Message<'a>>,
     notes: Vec<Message<'a>>,
@@ -21,6 +22,9 @@ struct Finding<'a> {
     #[serde(flatten)]
     object: &'a ObjectRef,
     path: &'a FieldPath,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    site: Option<SiteKind>,
+    subject: &'a str,
     message: &'a str,
     fix: &'a str,
     fixable: bool,
@@ -58,6 +62,7 @@ struct Summary {
 
 pub fn render(report: &Report) -> String {
     pretty(&Document {
+        version: 1,
         findings: report.entries.iter().map(finding).collect(),
         errors: report.errors.iter().map(message).collect(),
         notes: report.notes.iter().map(message).collect(),
@@ -93,6 +98,8 @@ fn finding(entry: &Entry) -> Finding<'_> {
         level: finding.level,
         object: &finding.object,
         path: &finding.path,
+        site: finding.subject.site,
+        subject: &finding.subject.name,
         message: &finding.message,
         fix: &finding.fix,
         fixable: summary::is_fixable(entry),

@@ -9,6 +9,8 @@ mod text;
 
 use std::fmt;
 
+pub(crate) use json::pretty as pretty_json;
+
 use crate::argo::ObjectRef;
 use crate::rules::{Finding, Level};
 use crate::text::{listed, printable};
@@ -39,6 +41,8 @@ pub struct Report {
     /// Every object that was judged, with findings or without.
     pub checked: Vec<Checked>,
     pub omitted: Omitted,
+    /// How many defaults `--fix` wrote.
+    pub defaults_written: usize,
     /// The lowest level that fails the run.
     pub fail_on: Level,
 }
@@ -105,13 +109,14 @@ impl Default for Report {
             notes: Vec::new(),
             checked: Vec::new(),
             omitted: Omitted::default(),
+            defaults_written: 0,
             fail_on: Level::Deny,
         }
     }
 }
 
 impl Report {
-    /// Only text has colour.
+    /// Only text has colour, and only text leaves out the notes and errors.
     pub fn render(&self, format: Format, colour: bool) -> String {
         match format {
             Format::Text => text::render(self, colour),
@@ -120,6 +125,11 @@ impl Report {
             Format::Github => github::render(self),
             Format::Junit => junit::render(self),
         }
+    }
+
+    /// The notes and errors as text, for standard error.
+    pub fn render_notices(&self, colour: bool) -> String {
+        text::notices(self, colour)
     }
 
     pub fn is_complete(&self) -> bool {

@@ -32,6 +32,7 @@ pub fn verdict(report: &Report) -> String {
 /// What was left out or can be done next, one sentence each.
 pub fn hints(report: &Report) -> Vec<String> {
     let Omitted { advice, waived, baselined, fixed } = report.omitted;
+    let defaults = report.defaults_written;
     let fixable = report.entries.iter().filter(|entry| is_fixable(entry)).count();
     let hidden = [
         (baselined, format!("{baselined} in the baseline")),
@@ -42,6 +43,7 @@ pub fn hints(report: &Report) -> Vec<String> {
     let worst = report.entries.iter().rev().max_by_key(|entry| entry.finding.level);
     let hints = [
         (fixed > 0).then(|| format!("Fixed {}.", counted(fixed, "finding"))),
+        (defaults > 0).then(|| format!("Wrote {}.", counted(defaults, "default"))),
         (!hidden.is_empty()).then(|| format!("Not shown: {}.", hidden.join(", "))),
         (fixable > 0).then(|| format!("--fix can mend {}.", counted(fixable, "finding"))),
         worst

@@ -8,19 +8,22 @@ use crate::rules::Level;
 use crate::text::{is_unprintable, printable};
 
 pub fn render(report: &Report, colour: bool) -> String {
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    let findings = report.entries.iter().map(finding);
-    let notes = report.notes.iter().map(|note| notice(Tone::NOTE, note));
-    let errors = report.errors.iter().map(|error| notice(Tone::ERROR, error));
-    let mut text = String::new();
-    for group in findings.chain(notes).chain(errors) {
-        text.push_str(&renderer.render(&[group]));
-        text.push_str("\n\n");
-    }
+    let mut text = paragraphs(report.entries.iter().map(finding), colour);
     let style = if colour { verdict_style(report) } else { Style::new() };
     text.push_str(&format!("{style}{}{style:#}\n", summary::verdict(report)));
     text.extend(summary::hints(report).into_iter().map(|hint| hint + "\n"));
     text
+}
+
+pub fn notices(report: &Report, colour: bool) -> String {
+    let notes = report.notes.iter().map(|note| notice(Tone::NOTE, note));
+    let errors = report.errors.iter().map(|error| notice(Tone::ERROR, error));
+    paragraphs(notes.chain(errors), colour)
+}
+
+fn paragraphs<'a>(groups: impl Iterator<Item = Group<'a>>, colour: bool) -> String {
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    groups.map(|group| renderer.render(&[group]) + "\n\n").collect()
 }
 
 fn verdict_style(report: &Report) -> Style {

@@ -176,7 +176,8 @@ fn finish(mut findings: Vec<Finding>, runs: &[Merged]) -> Judged {
     sort(&mut findings);
     let mut seen = HashSet::new();
     findings.retain(|f| {
-        f.cause.is_none() || seen.insert((f.rule.id, f.subject.site, f.cause.clone(), f.message.clone()))
+        f.cause.is_none()
+            || seen.insert((f.rule.id, f.subject.site, f.cause.clone(), f.message.clone()))
     });
     Judged { findings, is_complete: runs.iter().all(Merged::is_complete) }
 }

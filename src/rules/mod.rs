@@ -12,14 +12,16 @@ mod limits;
 mod retry;
 mod rollout;
 mod templates;
+mod unknown_field;
 pub(crate) mod waivers;
 
 pub use crate::argo::SiteKind;
 pub use engine::{Judged, TooLarge, judge, judge_change, judge_retry};
 pub use finding::{Edit, Finding, Level, Subject, sort};
-pub use fold::fold_repeats;
+pub use fold::{fold_repeats, fold_repeats_among};
 pub use rule::Rule;
 pub use scope::ChangeScope;
+pub use unknown_field::unknown_fields;
 
 use finding::Reports;
 pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
@@ -43,6 +45,7 @@ pub static RULES: &[&Rule] = &[
     &experiment::experiment_outruns_analysis::RULE,
     &retry::stale_retry::RULE,
     &retry::retry_skips_analysis::RULE,
+    &unknown_field::RULE,
     &waivers::EXPIRED,
     &waivers::INVALID,
     &waivers::UNUSED,

@@ -1,0 +1,135 @@
+//! The ratchet for CI: a file of findings that a repository has already, and that no longer fail it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::argo::{Kind, SiteKind};
+use crate::files::read_text;
+use crate::report::{Entry, Notice, Report};
+use crate::rules::Level;
+use crate::text::{counted, printable};
+
+/// Raise it when an older program would misread what a newer one writes.
+const VERSION: u64 = 1;
+
+/// The keys are those of `--format json`, so a saved report is a baseline too.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Baseline {
+    version: u64,
+    findings: Vec<Known>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Known {
+    #[serde(flatten)]
+    identity: Identity,
+    level: Level,
+    /// Only tells apart findings of one identity, as in two overlays; a file may move.
+    #[serde(default)]
+    file: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Identity {
+    kind: Kind,
+    namespace: String,
+    name: String,
+    rule: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    site: Option<SiteKind>,
+    subject: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BaselineError {
+    #[error("cannot read the baseline: {0}; --write-baseline makes one")]
+    Unreadable(#[from] std::io::Error),
+    #[error("this is no baseline: {}; --write-baseline makes one", printable(&.0.to_string()))]
+    Malformed(#[from] serde_json::Error),
+    #[error("the baseline has version {0}, and this rollout-guard reads version {VERSION}")]
+    Version(u64),
+}
+
+impl Known {
+    fn of(entry: &Entry) -> Self {
+        let finding = &entry.finding;
+        let identity = Identity {
+            kind: finding.object.kind,
+            namespace: finding.object.namespace.clone(),
+            name: finding.object.name.clone(),
+            rule: finding.rule.id.to_owned(),
+            site: finding.subject.site,
+            subject: finding.subject.name.clone(),
+        };
+        let file = entry.location.as_ref().map(|at| at.file.clone()).unwrap_or_default();
+        Self { identity, level: finding.level, file }
+    }
+}
+
+impl Baseline {
+    pub fn of(report: &Report) -> Self {
+        let mut findings: Vec<_> = report.entries.iter().map(Known::of).collect();
+        findings.sort();
+        Self { version: VERSION, findings }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, BaselineError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+
+        let text = read_text(path)?.text;
+        match serde_json::from_str(&text)? {
+            Versioned { version: VERSION } => Ok(serde_json::from_str(&text)?),
+            Versioned { version } => Err(BaselineError::Version(version)),
+        }
+    }
+
+    /// One finding to a line, so that diffs and merges are easy to read.
+    pub fn to_json(&self) -> String {
+        let line = |known| format!("\n    {}", serde_json::to_string(known).unwrap_or_default());
+        let findings: Vec<_> = self.findings.iter().map(line).collect();
+        format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n", findings.join(","))
+    }
+
+    /// Takes the known findings out of the report. Each covers one, unless its level has risen.
+    pub fn subtract_from(self, report: &mut Report) {
+        let mut unused: BTreeMap<Identity, Vec<(String, Level)>> = BTreeMap::new();
+        for Known { identity, level, file } in self.findings {
+            unused.entry(identity).or_default().push((file, level));
+        }
+        // From the back, where taking one out moves no other.
+        unused.values_mut().for_each(|known| known.reverse());
+        let before = report.entries.len();
+        for may_have_moved in [false, true] {
+            report.entries.retain(|entry| {
+                let found = Known::of(entry);
+                let Some(known) = unused.get_mut(&found.identity) else { return true };
+                let covers = |(file, level): &(String, Level)| {
+                    *level >= found.level && (may_have_moved || *file == found.file)
+                };
+                known.iter().rposition(covers).map(|index| known.remove(index)).is_none()
+            });
+        }
+        report.omitted.baselined = before - report.entries.len();
+        report.notes.extend(stale_note(&unused, report));
+    }
+}
+
+/// An entry that is left in would let the same mistake back in.
+fn stale_note(
+    unused: &BTreeMap<Identity, Vec<(String, Level)>>,
+    report: &Report,
+) -> Option<Notice> {
+    let checked: HashSet<_> = report.checked.iter().filter_map(|c| c.file.as_deref()).collect();
+    let is_stale = |(file, level): &&(String, Level)| {
+        *level > Level::Advice && checked.contains(file.as_str())
+    };
+    let stale = unused.values().flatten().filter(is_stale).count();
+    let findings = counted(stale, "finding");
+    let note = format!("the baseline has {findings} too many now; --write-baseline tightens it");
+    (stale > 0).then(|| Notice::new(note))
+}

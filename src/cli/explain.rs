@@ -1,0 +1,84 @@
+//! `rollout-guard explain`.
+
+use std::io;
+use std::process::ExitCode;
+
+use annotate_snippets::renderer::{AnsiColor, Style};
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+
+use super::output::{self, ColourArgs};
+use crate::report::Notice;
+use crate::rules::{RULES, Rule};
+use crate::text::{nearest, quoted};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A rule's id, as in a finding. Without one, every rule is listed
+    #[arg(value_parser = RuleId, hide_possible_values = true)]
+    rule: Option<String>,
+
+    #[command(flatten)]
+    colour: ColourArgs,
+}
+
+/// Takes any text, and offers the rules' ids to shell completion.
+#[derive(Clone)]
+struct RuleId;
+
+impl TypedValueParser for RuleId {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        arg: Option<&clap::Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<String, clap::Error> {
+        StringValueParser::new().parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(RULES.iter().map(|rule| PossibleValue::new(rule.id))))
+    }
+}
+
+pub fn run(args: &Args) -> ExitCode {
+    let colour = args.colour.is_on(&io::stdout());
+    output::finish(match &args.rule {
+        None => Ok(list(colour)),
+        Some(id) => find(id).map(|rule| if colour { styled(rule.page) } else { rule.page.into() }),
+    })
+}
+
+/// The id may be pasted with its brackets.
+fn find(id: &str) -> Result<&'static Rule, Notice> {
+    Rule::find(id.trim_matches(['[', ']'])).ok_or_else(|| {
+        let nearest = nearest(id, RULES.iter().map(|rule| rule.id)).unwrap_or_default();
+        Notice::new(format!("there is no rule {}; the nearest is {nearest}", quoted(id)))
+    })
+}
+
+fn list(colour: bool) -> String {
+    let width = RULES.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
+    let bold = if colour { Style::new().bold() } else { Style::new() };
+    let line = |rule: &&Rule| {
+        format!("{bold}{:width$}{bold:#}  {:6}  {}\n", rule.id, rule.level.name(), rule.summary())
+    };
+    RULES.iter().map(line).collect()
+}
+
+/// Markdown for a terminal: headings in bold, and examples indented in place of their fences.
+fn styled(page: &str) -> String {
+    let (heading, code) = (Style::new().bold().underline(), AnsiColor::Cyan.on_default());
+    let mut is_code = false;
+    let line = |line: &str| match line.trim_start_matches('#') {
+        _ if line.starts_with("```") => {
+            is_code = !is_code;
+            String::new()
+        }
+        _ if is_code => format!("    {code}{line}{code:#}\n"),
+        title if title.len() < line.len() => format!("{heading}{}{heading:#}\n", title.trim()),
+        _ => format!("{line}\n"),
+    };
+    page.lines().map(line).collect()
+}

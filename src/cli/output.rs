@@ -1,0 +1,118 @@
+//! Printing: where to, in what colours, and with what exit code.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::ColorChoice;
+
+use crate::report::{Format, Notice, Report};
+use crate::rules::Level;
+
+/// The command could not do its work.
+const FAILURE: u8 = 2;
+
+#[derive(Debug, clap::Args)]
+pub struct ReportArgs {
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+
+    /// Show advice too
+    #[arg(long)]
+    pub pedantic: bool,
+
+    /// The lowest level that makes the exit status 1
+    #[arg(long, value_enum, value_name = "LEVEL", default_value = "deny")]
+    fail_on: FailOn,
+
+    #[command(flatten)]
+    colour: ColourArgs,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum FailOn {
+    Deny,
+    Warn,
+    Advice,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ColourArgs {
+    /// When to use colour; auto honours NO_COLOR
+    #[arg(long, value_enum, value_name = "WHEN", default_value_t)]
+    color: ColorChoice,
+}
+
+impl ReportArgs {
+    /// The lowest level to show.
+    pub fn lowest(&self) -> Level {
+        if self.pedantic { Level::Advice } else { self.fail_on().min(Level::Warn) }
+    }
+
+    fn fail_on(&self) -> Level {
+        match self.fail_on {
+            FailOn::Deny => Level::Deny,
+            FailOn::Warn => Level::Warn,
+            FailOn::Advice => Level::Advice,
+        }
+    }
+}
+
+impl ColourArgs {
+    pub fn is_on(&self, stream: &impl IsTerminal) -> bool {
+        let is_unwanted = || {
+            env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+                || env::var_os("TERM").is_some_and(|term| term == "dumb")
+        };
+        match self.color {
+            ColorChoice::Auto => stream.is_terminal() && !is_unwanted(),
+            choice => choice == ColorChoice::Always,
+        }
+    }
+}
+
+/// Findings go to standard output. Notes and errors go to standard error, in every format, since
+/// a report that is sent to a file must not fail in silence.
+pub fn print_report(mut report: Report, args: &ReportArgs) -> ExitCode {
+    report.fail_on = args.fail_on();
+    let findings = report.render(args.format, args.colour.is_on(&io::stdout()));
+    if args.format != Format::Github {
+        eprint(&report.render_notices(args.colour.is_on(&io::stderr())));
+    }
+    print(&findings).map_or_else(fail, |()| report.exit_code().into())
+}
+
+/// For when standard output holds something else.
+pub fn eprint_report(mut report: Report, args: &ReportArgs) -> ExitCode {
+    report.fail_on = args.fail_on();
+    let colour = args.colour.is_on(&io::stderr());
+    eprint(&(report.render_notices(colour) + &report.render(Format::Text, colour)));
+    report.exit_code().into()
+}
+
+/// A reader that has seen enough, like `head`, is no error.
+pub fn print(text: &str) -> Result<(), Notice> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Notice::new(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints the text, or the error.
+pub fn finish(outcome: Result<String, Notice>) -> ExitCode {
+    outcome.and_then(|text| print(&text)).map_or_else(fail, |()| ExitCode::SUCCESS)
+}
+
+fn fail(error: Notice) -> ExitCode {
+    eprint(&format!("error: {error}\n"));
+    FAILURE.into()
+}
+
+/// With standard error gone there is nobody left to tell.
+fn eprint(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,180 @@
+//! `unknown-field`. It reads the JSON itself, since the typed views pass such fields over.
+
+mod hint;
+mod table;
+
+use serde_json::Value;
+
+use super::{Finding, Level, Rule};
+use crate::argo::{ArgoVersion, FieldPath, ObjectRef, Version};
+use crate::text::quoted;
+use hint::Hint;
+use table::{Field, Shape};
+
+pub static RULE: Rule = Rule::new(
+    "unknown-field",
+    Level::Deny,
+    include_str!("../../../docs/rules/unknown-field.md"),
+    &[],
+);
+
+const HARM: &str = "kubectl refuses the object, and other tools drop the field without a word.";
+
+/// Only a file has these: the API server refuses or prunes them before any webhook is called.
+pub fn unknown_fields(id: &ObjectRef, object: &Value, version: ArgoVersion) -> Vec<Finding> {
+    let mut walk = Walk { id, version, parents: Vec::new(), metric: None, findings: Vec::new() };
+    if let Some(shape) = table::shape(id.kind.name()) {
+        walk.object(object, FieldPath::default(), shape);
+    }
+    walk.findings
+}
+
+struct Walk<'a> {
+    id: &'a ObjectRef,
+    version: ArgoVersion,
+    parents: Vec<(FieldPath, Shape)>,
+    /// The name of the metric that the walk is in.
+    metric: Option<&'a str>,
+    findings: Vec<Finding>,
+}
+
+impl<'a> Walk<'a> {
+    fn object(&mut self, object: &'a Value, path: FieldPath, shape: Shape) {
+        self.parents.push((path.clone(), shape));
+        for (name, value) in object.as_object().into_iter().flatten() {
+            match table::field(shape, name) {
+                None => self.unknown(name, &path),
+                Some(field) if self.is_too_new(field) => self.too_new(field, &path),
+                Some(field) => self.field(field, value, &path),
+            }
+        }
+        self.parents.pop();
+    }
+
+    fn field(&mut self, field: &Field, value: &'a Value, parent: &FieldPath) {
+        let Some(inside) = field.inside() else { return };
+        let path = parent.clone().key(field.name);
+        if !field.is_list {
+            return self.object(value, path, inside);
+        }
+        let outer = self.metric;
+        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+            self.metric = if field.name == "metrics" { item["name"].as_str() } else { outer };
+            self.object(item, path.clone().index(index), inside);
+        }
+        self.metric = outer;
+    }
+
+    fn is_too_new(&self, field: &Field) -> bool {
+        match self.version {
+            ArgoVersion::Known(version) | ArgoVersion::Newer(version) => version < field.since,
+            ArgoVersion::Unknown => Version::NEWEST < field.since,
+        }
+    }
+
+    fn too_new(&mut self, Field { name, since, .. }: &Field, parent: &FieldPath) {
+        let running = self.version.best_guess();
+        let message = format!("Argo Rollouts {running} does not have the field \"{name}\" yet.");
+        let fix = if *since > Version::NEWEST {
+            format!("remove it, unless your Argo Rollouts is newer than {}", Version::NEWEST)
+        } else {
+            format!("remove it, or upgrade to Argo Rollouts {since}")
+        };
+        self.report(name, parent, message, fix).at_most(Level::Warn);
+    }
+
+    fn unknown(&mut self, name: &str, parent: &FieldPath) {
+        let is_newer = matches!(self.version, ArgoVersion::Newer(_));
+        let fix = match hint::hint(name, &self.parents) {
+            Some(Hint::Misspelt(right)) => format!("rename it to {right}"),
+            Some(Hint::Misplaced(place)) => format!("move it to {place}"),
+            // Tools keep their own keys beside `spec`, and people their anchors.
+            Some(Hint::Nearest(_)) | None if parent.segments().is_empty() => return,
+            Some(Hint::Nearest(right)) => format!("remove it; the nearest field here is {right}"),
+            None => "remove it".to_owned(),
+        };
+        let message = format!("Argo Rollouts has no field {} here.", quoted(name));
+        let finding = self.report(name, parent, message, fix);
+        if is_newer {
+            finding.message += "\nYour Argo Rollouts is newer than this tool, and may have it.";
+            finding.at_most(Level::Warn);
+        }
+    }
+
+    fn report(
+        &mut self,
+        name: &str,
+        parent: &FieldPath,
+        what: String,
+        fix: String,
+    ) -> &mut Finding {
+        let path = parent.clone().key(name.to_owned());
+        let finding = Finding::new(&RULE, self.id.clone(), path, format!("{what}\n{HARM}"), fix);
+        let subject =
+            self.metric.map_or_else(|| name.to_owned(), |metric| format!("{metric}.{name}"));
+        self.findings.push_mut(finding).about(subject)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::argo::Kind;
+
+    fn found(kind: Kind, yaml: &str, version: &str) -> Vec<String> {
+        let object = &crate::files::parse_documents(yaml).unwrap()[0];
+        let version = version.parse::<Version>().ok().into();
+        let findings = unknown_fields(&ObjectRef::new(kind, "", "a"), object, version);
+        findings.iter().map(|f| format!("{} {}: {}", f.level, f.path, f.fix)).collect()
+    }
+
+    fn in_metric(fields: &str, version: &str) -> Vec<String> {
+        found(Kind::AnalysisTemplate, &format!("spec: {{metrics: [{{{fields}}}]}}"), version)
+    }
+
+    #[test]
+    fn a_misspelt_field_gets_the_right_name() {
+        let renamed = |to| format!(": rename it to {to}");
+        for (wrong, right) in
+            [("failurelimit", "failureLimit"), ("intreval", "interval"), ("delay", "initialDelay")]
+        {
+            let expected = format!("deny spec.metrics[0].{wrong}{}", renamed(right));
+            assert_eq!(in_metric(&format!("{wrong}: 1"), ""), [expected]);
+        }
+    }
+
+    #[test]
+    fn a_misplaced_field_gets_the_right_place() {
+        assert_eq!(
+            in_metric("provider: {web: {successCondition: a}}, prometheus: {}", ""),
+            [
+                "deny spec.metrics[0].prometheus: move it to spec.metrics[0].provider",
+                "deny spec.metrics[0].provider.web.successCondition: move it to spec.metrics[0]",
+            ]
+        );
+        assert_eq!(
+            found(Kind::Rollout, "spec: {strategy: {canary: {progressDeadlineAbort: true}}}", ""),
+            ["deny spec.strategy.canary.progressDeadlineAbort: move it to spec"]
+        );
+    }
+
+    #[test]
+    fn a_field_of_a_newer_argo_only_warns() {
+        assert_eq!(
+            in_metric("consecutiveSuccessLimit: 1", "1.7.2"),
+            [
+                "warn spec.metrics[0].consecutiveSuccessLimit: remove it, or upgrade to Argo Rollouts 1.8.0"
+            ]
+        );
+        assert!(in_metric("consecutiveSuccessLimit: 1", "1.8").is_empty());
+        assert!(in_metric("consecutiveSuccessLimit: 1", "").is_empty());
+        assert!(in_metric("novelty: 1", "2.0")[0].starts_with("warn "));
+    }
+
+    #[test]
+    fn parts_that_are_not_ours_are_not_read() {
+        assert!(in_metric("provider: {plugin: {a/b: {c: 1}}}", "").is_empty());
+        let rollout = "{x-anchors: 1, metadata: {x: 1}, spec: {template: {x: 1}}}";
+        assert!(found(Kind::Rollout, rollout, "").is_empty());
+    }
+}

@@ -1,0 +1,120 @@
+//! What Argo would do with one metric, measurement by measurement. The verdicts come from `assess`.
+
+mod choice;
+mod event;
+mod json;
+mod prose;
+mod scenario;
+mod text;
+mod timeline;
+
+use std::time::Duration;
+
+pub use choice::Choice;
+pub use event::{Event, EventError};
+pub use json::render as json;
+pub use text::render as text;
+
+use crate::argo::{Controller, Metric, Object, ObjectRef, Phase, Version};
+use crate::assess::{self, Fault, Limits, Schedule};
+use crate::text::quoted;
+use timeline::Timeline;
+
+/// A metric with its args filled in, as a run would have it.
+struct Subject {
+    object: ObjectRef,
+    metric: Metric,
+    is_dry_run: bool,
+    version: Version,
+}
+
+pub struct Simulation {
+    subject: Subject,
+    course: Course,
+}
+
+enum Course {
+    /// The run ends in Error before it measures anything.
+    Refused(Vec<Fault>),
+    Given(Limits, Timeline),
+    Telling(Limits, Vec<scenario::Scenario>),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SimulationError {
+    #[error("found no AnalysisTemplate, ClusterAnalysisTemplate or AnalysisRun with metrics")]
+    NoMetrics,
+    #[error("there is no {what} {name}; the file has {known}")]
+    NotFound { what: &'static str, name: String, known: String },
+    #[error("there are several metrics, {0}; choose one with --metric or --template")]
+    SeveralMetrics(String),
+    #[error("the count or a limit of metric {} is not known; give its arg with --arg", quoted(.0))]
+    UnknownLimits(String),
+    #[error("metric {} has no result for conditions to read; give --outcomes", quoted(.0))]
+    NoResults(String),
+    #[error("cannot tell what the conditions of metric {} make of {result}: {why}", quoted(.metric))]
+    UnknownCondition { metric: String, result: String, why: &'static str },
+}
+
+/// With no events, it tries the telling ones: all pass, all fail, no data, provider down.
+pub fn simulate(
+    objects: &[Object],
+    choice: &Choice<'_>,
+    events: Option<&[Event]>,
+) -> Result<Vec<Simulation>, SimulationError> {
+    let subjects = choice.subjects(objects)?;
+    if events.is_some() && subjects.len() > 1 {
+        let names = choice::names(subjects.iter().map(|subject| &subject.metric.name));
+        return Err(SimulationError::SeveralMetrics(names));
+    }
+    subjects.into_iter().map(|subject| simulate_one(subject, events)).collect()
+}
+
+fn simulate_one(subject: Subject, events: Option<&[Event]>) -> Result<Simulation, SimulationError> {
+    let controller = Controller::new(subject.version);
+    let metric = &subject.metric;
+    let faults = assess::faults(metric, &controller);
+    if !faults.is_empty() {
+        return Ok(Simulation { subject, course: Course::Refused(faults) });
+    }
+    let limits = Limits::of(metric, &controller)
+        .ok_or_else(|| SimulationError::UnknownLimits(metric.name.clone()))?;
+    let start = Timeline::new(limits, Schedule::of(metric, limits));
+    let course = match events {
+        Some(events) => Course::Given(limits, start.follow(events, metric, &controller)?),
+        None => Course::Telling(limits, scenario::telling(&start, metric, &controller)),
+    };
+    Ok(Simulation { subject, course })
+}
+
+impl Subject {
+    /// The phase of a run whose other metrics pass.
+    fn run_phase(&self, metric: Phase) -> Phase {
+        assess::run_verdict([(metric, self.is_dry_run)])
+    }
+}
+
+/// One finished measurement.
+#[derive(Clone, Debug)]
+struct Measurement {
+    phase: Phase,
+    /// The provider's result, where one was given.
+    result: Option<String>,
+    /// Why it is an Error.
+    message: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Row {
+    /// From the start of the run; `None` if it depends on an unknown arg.
+    time: Option<Duration>,
+    measurement: Measurement,
+    /// The counters after it.
+    tally: assess::Tally,
+}
+
+impl From<Phase> for Measurement {
+    fn from(phase: Phase) -> Self {
+        Self { phase, result: None, message: None }
+    }
+}
