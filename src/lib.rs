@@ -2,16 +2,19 @@
 //!
 //! Imports point one way, downwards; `docs/architecture.md` has the map.
 
+pub mod admission;
 pub mod argo;
 pub mod assess;
 pub mod certs;
 pub mod check;
 pub mod cli;
+pub mod cluster;
 pub mod condition;
 pub mod files;
 mod parallel;
 pub mod policy;
 pub mod report;
 pub mod rules;
+pub mod server;
 pub mod simulate;
 pub mod text;

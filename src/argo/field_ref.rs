@@ -31,7 +31,9 @@ const DEFAULTED: [&str; 12] = [
 
 impl FieldValue {
     pub(super) fn resolve(path: &str, rollout: &Value) -> Self {
-        if path.starts_with("metadata") {
+        if rollout.is_null() {
+            Self::Unknown
+        } else if path.starts_with("metadata") {
             Self::from_metadata(path, &rollout["metadata"])
         } else {
             Self::from_anywhere(path, rollout)

@@ -1,7 +1,6 @@
 //! Rollout.
 
 use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -106,7 +105,7 @@ impl RolloutSpec {
     }
 
     /// The settings that the rules judge. A write that leaves them alone is never denied.
-    pub fn judged_settings(&self) -> impl Eq + Hash {
+    pub fn judged_settings(&self) -> impl Eq {
         let deadline = (self.progress_deadline_seconds, self.progress_deadline_abort);
         (&self.strategy, deadline, self.min_ready_seconds, self.revision_history_limit)
     }
@@ -145,11 +144,6 @@ impl Rollout {
     /// What a `fieldRef` of one of its args resolves to.
     pub fn field(&self, path: &str) -> &FieldValue {
         self.fields.get(path).unwrap_or(&FieldValue::Unknown)
-    }
-
-    /// Everything that a judgement of this Rollout depends on, bar its name and its templates.
-    pub fn judged_inputs(&self) -> impl Eq + Hash {
-        (self.spec.judged_settings(), &self.fields, self.metadata.waivers().collect::<Vec<_>>())
     }
 
     /// The ReplicaSet of the revision being released.

@@ -4,8 +4,9 @@ mod check;
 mod explain;
 mod output;
 mod policy_args;
+mod serve;
 mod simulate;
-pub mod tls_args;
+mod tls_args;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,8 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Run the admission webhook
+    Serve(Box<serve::Args>),
     /// Check manifests with the webhook's rules
     Check(check::Args),
     /// Show what Argo would do with a template, measurement by measurement
@@ -34,6 +37,7 @@ enum Command {
 impl Cli {
     pub fn run(self) -> ExitCode {
         match self.command {
+            Command::Serve(args) => serve::run(*args),
             Command::Check(args) => check::run(&args),
             Command::Simulate(args) => simulate::run(&args),
             Command::Explain(args) => explain::run(&args),

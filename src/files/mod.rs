@@ -1,5 +1,6 @@
 //! Manifests on disk: finding them, reading them as kubectl does, and editing them in place.
 
+mod config;
 mod decode;
 mod discover;
 mod edit;
@@ -11,6 +12,7 @@ mod manifest;
 mod source;
 mod yaml;
 
+pub use config::read_config;
 pub use decode::{Decoded, Encoding, decode};
 pub use discover::discover;
 pub use edit::{Change, Edited, Refusal, edit};

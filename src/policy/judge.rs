@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::tz::Offset;
 
 use super::Config;
 use super::waiver::{self, Void};
@@ -32,7 +34,11 @@ pub struct Waived {
     pub reason: String,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub fn at(now: Timestamp, config: &'a Config, version: ArgoVersion) -> Self {
+        Self { config, version, today: Offset::UTC.to_datetime(now).date() }
+    }
+
     /// `namespace` holds the labels of the object's namespace.
     pub fn judge(
         &self,

@@ -17,7 +17,7 @@ use crate::assess::retry::Retry;
 /// Bounds the time and memory of one judgement: steps times templates times metrics can be huge.
 const MAX_WORK: usize = 20_000;
 /// A metric counts as one unit of work, and one more for each of this many bytes.
-const BYTES_PER_UNIT: usize = 1024;
+const BYTES_PER_UNIT: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("its analysis runs hold more than {MAX_WORK} templates, args and metrics in all")]

@@ -40,6 +40,7 @@ pub static RULES: &[&Rule] = &[
     &templates::duplicate_metric::RULE,
     &templates::template_not_found::RULE,
     &templates::template_cycle::RULE,
+    &templates::template_breaks_user::RULE,
     &rollout::no_abort_on_deadline::RULE,
     &rollout::deadline_cuts_analysis::RULE,
     &experiment::experiment_outruns_analysis::RULE,

@@ -203,9 +203,8 @@ pub(crate) struct RetryScope<'a> {
 
 /// What changing or deleting a template does to the Rollouts that use it.
 pub struct ChangeScope<'a> {
-    pub is_deletion: bool,
     /// Each Rollout that is worse off, with its first new denial unless the template is deleted.
-    pub broken: &'a [(&'a ObjectRef, Option<&'a Finding>)],
+    pub broken: Vec<(&'a ObjectRef, Option<Finding>)>,
     /// The users that there was no time to judge.
     pub unjudged: usize,
 }

@@ -1,0 +1,101 @@
+//! `/mutate`: the safe defaults, and the repair of a stale retry.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::validate::judge_retried;
+use super::{Decision, Facts, Review, Write};
+use crate::argo::rollout::RolloutStatus;
+use crate::argo::{FieldPath, Object, Rollout};
+use crate::policy::{Mode, StaleRetry, defaults_for};
+use crate::rules::{Edit, Level};
+use crate::text::quoted;
+
+pub fn mutate(review: &Review<'_>, write: &Write, facts: &Facts<'_>) -> Decision {
+    let changes = match write {
+        Write::Put { object, stored } => defaults(review, object, stored.as_ref(), facts),
+        Write::Retry(rollout) if may_repair(facts) => repair(rollout, facts),
+        _ => Vec::new(),
+    };
+    let mut decision = Decision { mode: facts.mode(), ..Decision::default() };
+    if changes.is_empty() {
+        return decision;
+    }
+    // A patch that does not apply fails the request, even under `failurePolicy: Ignore`.
+    let object: Value =
+        review.object.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+    for (edit, notice) in
+        changes.into_iter().filter(|(edit, _)| has_parent_map(&object, &edit.path))
+    {
+        decision.patch.push(edit);
+        decision.notices.extend(notice);
+    }
+    decision
+}
+
+/// Whether `/mutate` needs the objects of a retry.
+pub fn may_repair(facts: &Facts<'_>) -> bool {
+    facts.judge.config.stale_retry == StaleRetry::Repair && facts.mode() == Mode::Enforce
+}
+
+/// An edit, and what to tell the user about it.
+type Change = (Edit, Option<String>);
+
+fn defaults(
+    review: &Review<'_>,
+    object: &Object,
+    stored: Option<&Object>,
+    facts: &Facts<'_>,
+) -> Vec<Change> {
+    let mut defaults = defaults_for(facts.judge.config, object, stored);
+    defaults.retain(|default| match facts.mode() {
+        Mode::Enforce => true,
+        Mode::Warn | Mode::Audit => default.is_stored,
+        Mode::Off => false,
+    });
+    // Labelling an older object must not edit its spec.
+    if defaults.is_empty()
+        || (stored.is_some() && spec_of(review.object) == spec_of(review.old_object))
+    {
+        return Vec::new();
+    }
+    defaults.into_iter().map(|default| (default.edit, default.notice)).collect()
+}
+
+fn spec_of(object: Option<&RawValue>) -> Option<Value> {
+    #[derive(Deserialize)]
+    struct WithSpec {
+        spec: Value,
+    }
+    serde_json::from_str::<WithSpec>(object?.get()).ok().map(|object| object.spec)
+}
+
+fn repair(rollout: &Rollout, facts: &Facts<'_>) -> Vec<Change> {
+    let is_stale =
+        judge_retried(rollout, facts).findings.iter().any(|finding| finding.level >= Level::Warn);
+    let repair = facts
+        .retry
+        .filter(|_| is_stale)
+        .map(|objects| objects.retry_of(rollout).repair(facts.judge.version));
+    let forget = |site| {
+        let notice = format!(
+            "[stale-retry] this retry gets a fresh {site}: the pointer to AnalysisRun {} of the last \
+             attempt was removed, and the run is kept.",
+            quoted(rollout.status.run_at(site)?),
+        );
+        Some((Edit { path: RolloutStatus::pointer_path(site)?, value: None }, Some(notice)))
+    };
+    repair
+        .filter(|repair| !repair.must_wait)
+        .into_iter()
+        .flat_map(|repair| repair.forget)
+        .filter_map(forget)
+        .collect()
+}
+
+fn has_parent_map(object: &Value, path: &FieldPath) -> bool {
+    let pointer = path.json_pointer();
+    let parent = pointer.rsplit_once('/').and_then(|(parent, _)| object.pointer(parent));
+    parent.is_some_and(Value::is_object)
+}

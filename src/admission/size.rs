@@ -1,0 +1,33 @@
+//! Long text costs only its length to read, but many small values cost far more.
+
+use crate::argo::{FieldPath, Unreadable};
+
+/// Above what fits in the 1.5 MB that etcd stores by default, written as people write manifests.
+const MAX_VALUES: usize = 1_000_000;
+/// A map costs about as much memory as this many values.
+const VALUES_PER_MAP: usize = 4;
+
+pub(super) fn check_size(json: &str) -> Result<(), Unreadable> {
+    if json.len() * VALUES_PER_MAP <= MAX_VALUES || count_values(json) <= MAX_VALUES {
+        return Ok(());
+    }
+    Err(Unreadable {
+        path: FieldPath::default(),
+        cause: format!("it holds more than {MAX_VALUES} values"),
+    })
+}
+
+fn count_values(json: &str) -> usize {
+    let (mut values, mut is_in_text) = (0, false);
+    let mut bytes = json.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_in_text = !is_in_text,
+            b'\\' => drop(bytes.next()),
+            b',' | b'[' if !is_in_text => values += 1,
+            b'{' if !is_in_text => values += VALUES_PER_MAP,
+            _ => {}
+        }
+    }
+    values
+}

@@ -1,0 +1,137 @@
+//! `rollout-guard serve`.
+
+use std::error::Error;
+use std::io::IsTerminal;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use super::tls_args::TlsArgs;
+use crate::argo::{GoDuration, Version};
+use crate::certs::Source;
+use crate::cluster::Api;
+use crate::server::{self, Settings};
+
+/// Reviews take microseconds; more threads than this would only cost memory.
+const MAX_THREADS: usize = 4;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Address for the webhook, over HTTPS
+    #[arg(
+        long,
+        env = "ROLLOUT_GUARD_LISTEN",
+        value_name = "ADDR",
+        default_value = "127.0.0.1:8443"
+    )]
+    listen: SocketAddr,
+
+    /// Address for /livez, /readyz and /metrics, over HTTP
+    #[arg(
+        long,
+        env = "ROLLOUT_GUARD_ADMIN_LISTEN",
+        value_name = "ADDR",
+        default_value = "127.0.0.1:8080"
+    )]
+    admin_listen: SocketAddr,
+
+    /// The policy, reloaded when it changes
+    #[arg(long, env = "ROLLOUT_GUARD_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Version of Argo Rollouts [default: the image tag of its controller]
+    #[arg(long, env = "ROLLOUT_GUARD_ARGO_VERSION", value_name = "X.Y.Z")]
+    argo_version: Option<Version>,
+
+    /// Use no API server, and skip the rules that need other objects
+    #[arg(long, env = "ROLLOUT_GUARD_NO_CLUSTER", value_parser = BoolishValueParser::new())]
+    no_cluster: bool,
+
+    /// The namespace that this server runs in
+    #[arg(long, env = "ROLLOUT_GUARD_NAMESPACE", value_name = "NAME")]
+    namespace: Option<String>,
+
+    /// How long to keep serving after SIGTERM, before draining
+    #[arg(long, env = "ROLLOUT_GUARD_SHUTDOWN_DELAY", value_name = "DURATION", default_value = "5s", value_parser = duration)]
+    shutdown_delay: Duration,
+
+    /// How to write the log, which goes to standard error
+    #[arg(long, env = "ROLLOUT_GUARD_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+
+    /// One of off, error, warn, info, debug and trace; decisions are logged at info
+    #[arg(long, env = "ROLLOUT_GUARD_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    log_level: LevelFilter,
+
+    #[command(flatten)]
+    tls: TlsArgs,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    match GoDuration::parse(text) {
+        GoDuration::Known(duration) => Ok(duration),
+        _ => Err("expected a duration such as 5s or 10m"),
+    }
+}
+
+pub fn run(args: Args) -> ExitCode {
+    start_log(args.log_format, args.log_level);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
+    match runtime.map_err(Box::from).and_then(|runtime| runtime.block_on(serve(args))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+async fn serve(args: Args) -> Result<(), Box<dyn Error>> {
+    let certificates = args.tls.into_settings(args.namespace.as_deref())?;
+    let api = if args.no_cluster { None } else { Some(Api::infer().await) };
+    let api = match api.transpose() {
+        Ok(api) => api,
+        // Nothing trusts a throwaway certificate, so someone is trying the server out.
+        Err(_) if certificates.source == Source::Throwaway => None,
+        Err(error) => return Err(format!("{error}; to run without one, pass --no-cluster").into()),
+    };
+    if api.is_none() {
+        tracing::warn!("running with no cluster: rules that need other objects are skipped");
+    }
+    let Args { listen, admin_listen, config, argo_version, shutdown_delay, .. } = args;
+    Ok(server::run(Settings {
+        listen,
+        admin_listen,
+        certificates,
+        config,
+        argo_version,
+        api,
+        shutdown_delay,
+    })
+    .await?)
+}
+
+fn start_log(format: LogFormat, level: LevelFilter) {
+    // Libraries log the errors that we explain ourselves, and at debug the objects that we must not log.
+    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = match format {
+        LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    tracing_subscriber::registry().with(ours).with(lines).init();
+}

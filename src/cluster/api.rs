@@ -1,0 +1,198 @@
+//! Reads from the API server, as raw JSON: our views parse only the parts that they need.
+
+use std::fmt;
+
+use futures::{Stream, StreamExt};
+use kube::api::{GetParams, ListParams, WatchEvent, WatchParams};
+use kube::core::Request;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::argo::Kind;
+use crate::text::printable;
+
+/// Objects in one page of a list.
+const PAGE_SIZE: u32 = 500;
+
+/// A kind of object, by its place in the API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resource {
+    pub api_version: &'static str,
+    pub plural: &'static str,
+}
+
+impl Resource {
+    pub const NAMESPACES: Self = Self { api_version: "v1", plural: "namespaces" };
+    pub const DEPLOYMENTS: Self = Self { api_version: "apps/v1", plural: "deployments" };
+    pub const REPLICA_SETS: Self = Self { api_version: "apps/v1", plural: "replicasets" };
+
+    /// An empty `namespace` means all of them, or none for a cluster-scoped kind.
+    pub fn request(self, namespace: &str) -> Request {
+        let root = if self.api_version.contains('/') { "apis" } else { "api" };
+        let scope =
+            if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
+        Request::new(format!("/{root}/{}{scope}/{}", self.api_version, self.plural))
+    }
+}
+
+impl From<Kind> for Resource {
+    fn from(kind: Kind) -> Self {
+        Self { api_version: Kind::API_VERSION, plural: kind.resource() }
+    }
+}
+
+/// As RBAC rules and kubectl name it: `rollouts.argoproj.io`.
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.api_version.split_once('/') {
+            Some((group, _)) => write!(f, "{}.{group}", self.plural),
+            None => f.write_str(self.plural),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ApiError {
+    #[error("missing RBAC: not allowed to {verb} {resource}")]
+    Forbidden { verb: &'static str, resource: Resource },
+    #[error("the API server does not serve {0}: its CRD is not installed")]
+    NotServed(Resource),
+    #[error("our place in the history of {0} has expired")]
+    Expired(Resource),
+    #[error("the API server did not answer in time")]
+    TooSlow,
+    #[error("cannot {verb} {resource}: {cause}")]
+    Failed { verb: &'static str, resource: Resource, cause: String },
+}
+
+impl ApiError {
+    pub fn new(verb: &'static str, resource: Resource, error: &kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => match status.code {
+                403 => Self::Forbidden { verb, resource },
+                404 => Self::NotServed(resource),
+                410 => Self::Expired(resource),
+                _ => Self::failed(verb, resource, &status.message),
+            },
+            _ => Self::failed(verb, resource, root_cause(error)),
+        }
+    }
+
+    pub fn failed(verb: &'static str, resource: Resource, cause: impl ToString) -> Self {
+        Self::Failed { verb, resource, cause: printable(&cause.to_string()).into_owned() }
+    }
+}
+
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot find a cluster: {0}")]
+pub struct ConnectError(pub String);
+
+#[derive(Clone)]
+pub struct Api {
+    client: kube::Client,
+}
+
+impl From<kube::Client> for Api {
+    fn from(client: kube::Client) -> Self {
+        Self { client }
+    }
+}
+
+impl Api {
+    /// Finds the cluster as kubectl does: `KUBECONFIG`, `~/.kube/config`, then the pod's account.
+    pub async fn infer() -> Result<Self, ConnectError> {
+        let config =
+            kube::Config::infer().await.map_err(|error| ConnectError(error.to_string()))?;
+        kube::Client::try_from(config)
+            .map(Self::from)
+            .map_err(|error| ConnectError(error.to_string()))
+    }
+
+    pub fn client(&self) -> &kube::Client {
+        &self.client
+    }
+
+    /// `None` if the object does not exist.
+    pub async fn get(
+        &self,
+        resource: Resource,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<String>, ApiError> {
+        // Names come from users' objects, and must not steer the request to another path.
+        if !is_object_name(name) || !(namespace.is_empty() || is_object_name(namespace)) {
+            return Ok(None);
+        }
+        let request = resource.request(namespace).get(name, &GetParams::default());
+        let request = request.map_err(|error| ApiError::failed("get", resource, error))?;
+        match self
+            .client
+            .request_text(request)
+            .await
+            .map_err(|error| ApiError::new("get", resource, &error))
+        {
+            Err(ApiError::NotServed(_)) => Ok(None),
+            reply => reply.map(Some),
+        }
+    }
+
+    /// Hands over each object in turn, a page at a time, and returns the list's resource version.
+    /// An empty `namespace` or `labels` selects everything.
+    pub async fn list(
+        &self,
+        resource: Resource,
+        namespace: &str,
+        labels: &str,
+        mut each: impl FnMut(&str),
+    ) -> Result<String, ApiError> {
+        #[derive(Deserialize)]
+        struct Page<'a> {
+            metadata: kube::core::ListMeta,
+            #[serde(borrow)]
+            items: Option<Vec<&'a RawValue>>,
+        }
+
+        let mut params = ListParams::default().limit(PAGE_SIZE);
+        params.label_selector = Some(labels.to_owned()).filter(|labels| !labels.is_empty());
+        loop {
+            let request = resource.request(namespace).list(&params);
+            let request = request.map_err(|error| ApiError::failed("list", resource, error))?;
+            let text = self.client.request_text(request).await;
+            let text = text.map_err(|error| ApiError::new("list", resource, &error))?;
+            let page: Page<'_> = serde_json::from_str(&text)
+                .map_err(|error| ApiError::failed("list", resource, error))?;
+            page.items.iter().flatten().for_each(|item| each(item.get()));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(page.metadata.resource_version.unwrap_or_default());
+            }
+        }
+    }
+
+    pub(super) async fn watch(
+        &self,
+        resource: Resource,
+        since: &str,
+        seconds: u32,
+    ) -> Result<impl Stream<Item = Result<WatchEvent<Box<RawValue>>, ApiError>> + use<>, ApiError>
+    {
+        let request = resource.request("").watch(&WatchParams::default().timeout(seconds), since);
+        let request = request.map_err(|error| ApiError::failed("watch", resource, error))?;
+        let explain = move |error| ApiError::new("watch", resource, &error);
+        let events = self.client.request_events(request).await.map_err(explain)?;
+        Ok(StreamExt::map(events, move |event| match event {
+            Ok(WatchEvent::Error(status)) => Err(explain(kube::Error::Api(status))),
+            other => other.map_err(explain),
+        }))
+    }
+}
+
+fn is_object_name(name: &str) -> bool {
+    name.len() <= 253
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '.')
+}

@@ -1,0 +1,164 @@
+//! Keeps the cache in step with the API server, through restarts, expired watches and absent CRDs.
+//!
+//! kube's own watcher hides bookmarks and reconnections, which are what tell a quiet cache from a
+//! stale one.
+
+use std::collections::HashSet;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::StreamExt;
+use kube::api::WatchEvent;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::cache::{Heading, Shelf};
+use super::{Api, ApiError, Cache, Resource};
+
+/// The API server ends each watch after this long; one that outlives it has a dead connection.
+const WATCH_SECONDS: u32 = 240;
+const PATIENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 15);
+const FIRST_RETRY: Duration = Duration::from_millis(200);
+const SLOWEST_RETRY: Duration = Duration::from_secs(5);
+
+/// How one watched resource is doing.
+#[derive(Clone, Debug)]
+pub struct Health {
+    pub resource: Resource,
+    /// When the API server last confirmed the cache; `None` until the first full list.
+    pub confirmed: Option<Instant>,
+    pub error: Option<ApiError>,
+}
+
+/// The running watches. Dropping this ends them.
+pub struct Watches {
+    pub cache: Arc<Cache>,
+    health: Vec<(Shelf, watch::Receiver<Health>)>,
+    _tasks: JoinSet<()>,
+}
+
+impl Watches {
+    pub fn start(api: &Api) -> Self {
+        let cache = Arc::new(Cache::default());
+        let mut tasks = JoinSet::new();
+        let health = Shelf::ALL.map(|shelf| {
+            let (health, receiver) =
+                watch::channel(Health { resource: shelf.resource(), confirmed: None, error: None });
+            let watcher = Watcher {
+                api: api.clone(),
+                cache: Arc::clone(&cache),
+                shelf,
+                health,
+                version: None,
+            };
+            tasks.spawn(watcher.run());
+            (shelf, receiver)
+        });
+        Self { cache, health: health.into(), _tasks: tasks }
+    }
+
+    pub fn health(&self) -> impl Iterator<Item = Health> {
+        self.health.iter().map(|(_, health)| health.borrow().clone())
+    }
+
+    pub fn sizes(&self) -> impl Iterator<Item = (Resource, usize)> {
+        self.health.iter().map(|(shelf, _)| (shelf.resource(), self.cache.count(*shelf)))
+    }
+}
+
+struct Watcher {
+    api: Api,
+    cache: Arc<Cache>,
+    shelf: Shelf,
+    health: watch::Sender<Health>,
+    /// Where to watch from; `None` calls for a list.
+    version: Option<String>,
+}
+
+impl Watcher {
+    async fn run(mut self) {
+        let mut pause = FIRST_RETRY;
+        loop {
+            let started = Instant::now();
+            let is_listing = self.version.is_none();
+            match timeout(PATIENCE, self.step()).await.unwrap_or(Err(ApiError::TooSlow)) {
+                Ok(()) if is_listing => continue,
+                Ok(()) => {}
+                Err(error) => self.note(error),
+            }
+            pause = if started.elapsed() > SLOWEST_RETRY {
+                FIRST_RETRY
+            } else {
+                (pause * 2).min(SLOWEST_RETRY)
+            };
+            sleep(pause).await;
+        }
+    }
+
+    async fn step(&mut self) -> Result<(), ApiError> {
+        match self.version.clone() {
+            None => self.list().await,
+            Some(version) => self.follow(&version).await,
+        }
+    }
+
+    /// Updates the cache in place, so that a second copy of it never exists.
+    async fn list(&mut self) -> Result<(), ApiError> {
+        let mut listed = HashSet::new();
+        let version = self.api.list(self.shelf.resource(), "", "", |json| {
+            let Heading { namespace, name, .. } = self.cache.put(self.shelf, json);
+            listed.insert((namespace, name));
+        });
+        self.version = Some(version.await?);
+        self.cache.keep_only(self.shelf, &listed);
+        tracing::info!(resource = %self.shelf.resource(), objects = listed.len(), "cache synced");
+        self.confirm();
+        Ok(())
+    }
+
+    async fn follow(&mut self, version: &str) -> Result<(), ApiError> {
+        let mut events = pin!(self.api.watch(self.shelf.resource(), version, WATCH_SECONDS).await?);
+        self.confirm();
+        while let Some(event) = events.next().await {
+            let version = match event? {
+                WatchEvent::Added(json) | WatchEvent::Modified(json) => {
+                    self.cache.put(self.shelf, json.get()).resource_version
+                }
+                WatchEvent::Deleted(json) => {
+                    let heading = Heading::of(json.get());
+                    self.cache.remove(self.shelf, &heading);
+                    heading.resource_version
+                }
+                WatchEvent::Bookmark(bookmark) => bookmark.metadata.resource_version,
+                WatchEvent::Error(_) => continue,
+            };
+            self.version = Some(version).filter(|version| !version.is_empty());
+            self.confirm();
+        }
+        Ok(())
+    }
+
+    fn confirm(&self) {
+        self.health
+            .send_modify(|health| (health.confirmed, health.error) = (Some(Instant::now()), None));
+    }
+
+    /// Logs each trouble once, not once for every try.
+    fn note(&mut self, error: ApiError) {
+        // After a restart or a restore, only a new list shows what the API server holds.
+        if !matches!(error, ApiError::Forbidden { .. } | ApiError::TooSlow) {
+            self.version = None;
+        }
+        if self.health.borrow().error.as_ref() != Some(&error) {
+            match error {
+                ApiError::Expired(_) => tracing::info!(%error, "listing again"),
+                ApiError::NotServed(_) => tracing::warn!(%error, "waiting for Argo Rollouts' CRDs"),
+                ApiError::Forbidden { .. } => tracing::error!(%error, "cannot fill the cache"),
+                _ => tracing::warn!(%error, "cannot keep the cache fresh; trying again"),
+            }
+        }
+        self.health.send_modify(|health| health.error = Some(error));
+    }
+}

@@ -1,0 +1,128 @@
+//! Accepts connections and serves a router on them, over TLS or not, until it is told to drain.
+
+use std::io;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto::Builder;
+use hyper_util::server::graceful::{GracefulShutdown, Watcher};
+use hyper_util::service::TowerToHyperService;
+use rustls::ServerConfig;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::TlsAcceptor;
+
+use super::connections::{Connection, Connections};
+use super::limits::{
+    BYTES_PER_CONNECTION, DRAIN_TIMEOUT, MAX_ADMIN_CONNECTIONS, MAX_CONNECTIONS, MAX_HEADERS,
+    MAX_STREAMS_PER_CONNECTION,
+};
+
+pub struct Listener {
+    socket: TcpListener,
+}
+
+impl Listener {
+    pub async fn bind(address: SocketAddr) -> io::Result<Self> {
+        Ok(Self { socket: TcpListener::bind(address).await? })
+    }
+
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
+    }
+
+    /// Once `stop` ends, it accepts no more and lets the requests under way finish.
+    pub async fn serve(
+        self,
+        router: Router,
+        tls: Option<Arc<ServerConfig>>,
+        stop: impl Future<Output = ()>,
+    ) {
+        let limit = if tls.is_some() { MAX_CONNECTIONS } else { MAX_ADMIN_CONNECTIONS };
+        let connections = Arc::new(Connections::new(limit));
+        let graceful = GracefulShutdown::new();
+        let mut stop = pin!(stop);
+        loop {
+            let stream = tokio::select! {
+                () = &mut stop => break,
+                stream = self.accept() => stream,
+            };
+            let (connections, connection) = (Arc::clone(&connections), connections.open());
+            let session = Session {
+                router: router.clone(),
+                connection: Arc::clone(&connection),
+                watcher: graceful.watcher(),
+            };
+            let tls = tls.clone();
+            tokio::spawn(async move {
+                tokio::select! {
+                    biased;
+                    () = session.run(stream, tls) => {}
+                    () = connection.outstayed() => {}
+                }
+                connections.close(&connection);
+            });
+        }
+        drop(self);
+        if tokio::time::timeout(DRAIN_TIMEOUT, graceful.shutdown()).await.is_err() {
+            tracing::warn!("gave up waiting for open requests");
+        }
+    }
+
+    async fn accept(&self) -> TcpStream {
+        loop {
+            match self.socket.accept().await {
+                Ok((stream, _)) => return stream,
+                Err(error) => {
+                    tracing::warn!(%error, "cannot accept a connection");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            }
+        }
+    }
+}
+
+struct Session {
+    router: Router,
+    connection: Arc<Connection>,
+    watcher: Watcher,
+}
+
+impl Session {
+    async fn run(self, stream: TcpStream, tls: Option<Arc<ServerConfig>>) {
+        let _ = stream.set_nodelay(true);
+        let Some(tls) = tls else { return self.serve(stream).await };
+        match TlsAcceptor::from(tls).accept(stream).await {
+            Ok(stream) => self.serve(stream).await,
+            Err(error) => tracing::debug!(%error, "TLS handshake failed"),
+        }
+    }
+
+    async fn serve(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
+        let Self { router, connection, watcher } = self;
+        let router = TowerToHyperService::new(router);
+        let service = service_fn(move |mut request: hyper::Request<_>| {
+            connection.note_request();
+            request.extensions_mut().insert(Arc::clone(&connection));
+            router.call(request)
+        });
+        let mut builder = Builder::new(TokioExecutor::new());
+        builder.http1().max_buf_size(MAX_HEADERS);
+        builder
+            .http2()
+            .max_concurrent_streams(MAX_STREAMS_PER_CONNECTION)
+            .max_header_list_size(MAX_HEADERS as u32)
+            .initial_connection_window_size(2 * BYTES_PER_CONNECTION as u32)
+            .initial_stream_window_size(BYTES_PER_CONNECTION as u32 / 2);
+        if let Err(error) =
+            watcher.watch(builder.serve_connection(TokioIo::new(stream), service)).await
+        {
+            tracing::debug!(%error, "connection ended badly");
+        }
+    }
+}

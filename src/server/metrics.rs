@@ -1,0 +1,181 @@
+//! What `/metrics` shows. Every label value comes from a fixed set, never from a request.
+
+use std::time::Duration;
+
+use prometheus_client::encoding::prometheus_text;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::{Metric, Registry};
+
+use super::decide::Route;
+use crate::admission::{Decision, Review};
+use crate::argo::{ArgoVersion, Kind};
+use crate::certs::Certificates;
+use crate::cluster::Watches;
+
+type Labels<const N: usize, Value = &'static str> = [(&'static str, Value); N];
+
+const LATENCY_BUCKETS: [f64; 14] =
+    [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
+
+pub(super) struct Metrics {
+    pub registry: Registry,
+    requests: Family<Labels<4>, Counter>,
+    latency: Family<Labels<1>, Histogram>,
+    refusals: Family<Labels<1>, Counter>,
+    findings: Family<Labels<2>, Counter>,
+    waivers: Family<Labels<1>, Counter>,
+    failed_lookups: Counter,
+    config_reloads: Family<Labels<1>, Counter>,
+    config_is_current: Gauge,
+    certificate_expiry: Family<Labels<1>, Gauge>,
+    cache_objects: Family<Labels<1>, Gauge>,
+    cache_age: Family<Labels<1>, Gauge>,
+    build: Family<Labels<2, String>, Gauge>,
+}
+
+fn registered<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+fn new<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    registered(registry, name, help, M::default())
+}
+
+impl Metrics {
+    pub fn new() -> Self {
+        let mut registry = Registry::with_prefix("rollout_guard");
+        let into = &mut registry;
+        let latency =
+            Family::new_with_constructor((|| Histogram::new(LATENCY_BUCKETS)) as fn() -> _);
+        let metrics = Self {
+            requests: new(into, "requests", "Reviews answered"),
+            latency: registered(
+                into,
+                "request_duration_seconds",
+                "Time to answer a review",
+                latency,
+            ),
+            refusals: new(into, "refused_requests", "Requests that got an HTTP error"),
+            findings: new(into, "findings", "Findings at admission"),
+            waivers: new(into, "waivers_used", "Findings at admission that a waiver excused"),
+            failed_lookups: new(
+                into,
+                "failed_lookups",
+                "Reads from the API server that a review did without",
+            ),
+            config_reloads: new(into, "config_reloads", "Changes to the config file"),
+            config_is_current: new(
+                into,
+                "config_last_reload_successful",
+                "0 while the config file is broken",
+            ),
+            certificate_expiry: new(
+                into,
+                "certificate_expiry_timestamp_seconds",
+                "When a certificate expires",
+            ),
+            cache_objects: new(into, "cache_objects", "Objects in memory"),
+            cache_age: new(
+                into,
+                "cache_age_seconds",
+                "Time since the API server last confirmed the cache",
+            ),
+            build: new(
+                into,
+                "build_info",
+                "Our version, and the version of Argo Rollouts that we judge for",
+            ),
+            registry,
+        };
+        // A series that starts at 1 shows no increase.
+        for result in ["success", "failure"] {
+            drop(metrics.config_reloads.get_or_create(&[("result", result)]));
+        }
+        metrics.config_is_current.set(1);
+        metrics
+    }
+
+    pub fn count_decision(
+        &self,
+        route: Route,
+        review: &Review<'_>,
+        decision: &Decision,
+        took: Duration,
+    ) {
+        let labels = [
+            ("route", route.name()),
+            ("kind", review.kind().map_or("other", Kind::name)),
+            ("operation", review.operation.name()),
+            ("outcome", decision.outcome().name()),
+        ];
+        self.requests.get_or_create(&labels).inc();
+        self.latency.get_or_create(&[("route", route.name())]).observe(took.as_secs_f64());
+        for finding in &decision.findings {
+            self.findings
+                .get_or_create(&[("rule", finding.rule.id), ("level", finding.level.name())])
+                .inc();
+        }
+        for waived in &decision.waived {
+            self.waivers.get_or_create(&[("rule", waived.finding.rule.id)]).inc();
+        }
+    }
+
+    pub fn count_refusal(&self, reason: &'static str) {
+        self.refusals.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    pub fn count_failed_lookups(&self, count: usize) {
+        self.failed_lookups.inc_by(count as u64);
+    }
+
+    pub fn count_config_reload(&self, is_success: bool) {
+        self.config_reloads
+            .get_or_create(&[("result", if is_success { "success" } else { "failure" })])
+            .inc();
+        self.config_is_current.set(is_success.into());
+    }
+
+    pub fn observe_certificates(&self, certificates: &Certificates) {
+        for (name, expiry) in
+            [("leaf", certificates.leaf_expiry()), ("ca", certificates.ca_expiry())]
+        {
+            if let Some(expiry) = expiry {
+                self.certificate_expiry
+                    .get_or_create(&[("certificate", name)])
+                    .set(expiry.as_second());
+            }
+        }
+    }
+
+    pub fn observe_argo_version(&self, version: ArgoVersion) {
+        self.build.clear();
+        let labels = [
+            ("version", env!("CARGO_PKG_VERSION").to_owned()),
+            ("argo_version", version.to_string()),
+        ];
+        self.build.get_or_create(&labels).set(1);
+    }
+
+    pub fn observe_caches(&self, watches: &Watches) {
+        for (resource, size) in watches.sizes() {
+            self.cache_objects.get_or_create(&[("resource", resource.plural)]).set(size as i64);
+        }
+        for health in watches.health() {
+            if let Some(confirmed) = health.confirmed {
+                let age = confirmed.elapsed().as_secs() as i64;
+                self.cache_age.get_or_create(&[("resource", health.resource.plural)]).set(age);
+            }
+        }
+    }
+
+    pub fn encode(&self) -> String {
+        let mut text = String::new();
+        // Writing to a String cannot fail.
+        let _ = prometheus_text::encode(&mut text, &self.registry);
+        text
+    }
+}

@@ -1,0 +1,79 @@
+//! What can change while the server runs: the config file, and Argo's version.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::state::State;
+use crate::argo::ArgoVersion;
+use crate::cluster::{Api, ApiError, detect_argo_version};
+use crate::files::read_config;
+use crate::policy::Config;
+
+/// Unlike inotify, polling follows the kubelet's symlink swaps.
+const CONFIG_POLL: Duration = Duration::from_millis(500);
+const VERSION_POLL: Duration = Duration::from_secs(15);
+
+/// `loaded` is the text that the running config was read from.
+pub(super) async fn follow_config(state: Arc<State>, path: PathBuf, loaded: String) {
+    let mut handled = Ok(loaded);
+    let mut previous = handled.clone();
+    loop {
+        sleep(CONFIG_POLL).await;
+        let read = read_again(path.clone()).await;
+        let seen = read.clone().map(|(_, text)| text);
+        // Half of a config can be a valid config, so wait until the file holds still.
+        let is_settled = std::mem::replace(&mut previous, seen.clone()) == seen;
+        if !is_settled || seen == handled {
+            continue;
+        }
+        handled = seen;
+        let read = read.and_then(|(config, text)| match text.is_empty() {
+            true => Err("the config file was emptied; write {} to ask for the defaults".to_owned()),
+            false => Ok(config),
+        });
+        let is_success = read.is_ok();
+        match read {
+            Ok(config) => drop(state.config.send_replace(Arc::new(config))),
+            Err(error) => tracing::error!(error, "config is broken; keeping the last good one"),
+        }
+        state.metrics.count_config_reload(is_success);
+        if is_success {
+            tracing::info!("config reloaded");
+        }
+    }
+}
+
+async fn read_again(path: PathBuf) -> Result<(Config, String), String> {
+    let read = tokio::task::spawn_blocking(move || read_config(&path)).await;
+    read.map_err(|error| error.to_string())?.map_err(|notice| notice.to_string())
+}
+
+pub(super) async fn follow_argo_version(state: Arc<State>, api: Api) {
+    let mut last = None;
+    loop {
+        let found = timeout(VERSION_POLL, detect_argo_version(&api))
+            .await
+            .unwrap_or(Err(ApiError::TooSlow));
+        let version = match &found {
+            Ok(version) => *version,
+            Err(ApiError::Forbidden { .. }) => ArgoVersion::Unknown,
+            // An outage says nothing about the version.
+            Err(_) => state.argo_version.borrow().unwrap_or_default(),
+        };
+        state.argo_version.send_replace(Some(version));
+        match &found {
+            _ if last.as_ref() == Some(&found) => {}
+            Ok(ArgoVersion::Unknown) => tracing::warn!(
+                "cannot tell Argo Rollouts' version, so what depends on it only warns; --argo-version sets it"
+            ),
+            Ok(_) => tracing::info!(%version, "detected Argo Rollouts"),
+            Err(error) => tracing::warn!(%error, %version, "cannot look up Argo Rollouts' version"),
+        }
+        let is_settled = matches!(found, Ok(_) | Err(ApiError::Forbidden { .. }));
+        sleep(if is_settled { VERSION_POLL } else { VERSION_POLL / 5 }).await;
+        last = Some(found);
+    }
+}

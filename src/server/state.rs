@@ -1,0 +1,48 @@
+//! What all requests share.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use tokio::sync::{Semaphore, watch};
+
+use super::metrics::Metrics;
+use crate::argo::ArgoVersion;
+use crate::certs::Certificates;
+use crate::cluster::{Api, Watches};
+use crate::policy::{Config, Judge};
+
+pub(super) struct State {
+    pub config: watch::Sender<Arc<Config>>,
+    /// `None` until the first try at detecting it.
+    pub argo_version: watch::Sender<Option<ArgoVersion>>,
+    pub cluster: Option<Cluster>,
+    pub certificates: Certificates,
+    pub metrics: Metrics,
+    /// Held while judging something large, so that such work takes one core at most.
+    pub heavy_work: Semaphore,
+    pub is_stopping: AtomicBool,
+}
+
+pub(super) struct Cluster {
+    pub api: Api,
+    pub watches: Watches,
+}
+
+impl State {
+    pub fn config(&self) -> Arc<Config> {
+        Arc::clone(&self.config.borrow())
+    }
+
+    pub fn judge<'a>(&self, config: &'a Config) -> Judge<'a> {
+        Judge::at(jiff::Timestamp::now(), config, self.argo_version.borrow().unwrap_or_default())
+    }
+
+    /// Heavy work waits its turn, and does not hold up the other requests on this thread.
+    pub async fn run<T>(&self, is_heavy: bool, work: impl FnOnce() -> T) -> T {
+        if !is_heavy {
+            return work();
+        }
+        let _turn = self.heavy_work.acquire().await;
+        tokio::task::block_in_place(work)
+    }
+}
