@@ -1,0 +1,90 @@
+//! Every rule's page has the usual form, and its examples do what it says.
+
+use std::collections::BTreeSet;
+
+use rollout_guard::policy::Config;
+use rollout_guard::rules::{Finding, Level, RULES, Rule};
+
+use crate::support::{ARGO, Findings, Set};
+
+/// The YAML under a heading.
+fn example(rule: &Rule, heading: &str) -> &'static str {
+    let section = rule.page.split("\n## ").find_map(|section| section.strip_prefix(heading));
+    let block = section.and_then(|it| it.split_once("```yaml\n")?.1.split_once("```"));
+    block.unwrap_or_else(|| panic!("{} has no {heading} example", rule.id)).0
+}
+
+/// On the version that a comment like `# Argo 1.8.1` names, with the rule turned on.
+fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
+    let yaml = example(rule, heading);
+    let named = yaml.split_once("# Argo ").and_then(|(_, rest)| rest.split_whitespace().next());
+    let mut config = Config::default();
+    if rule.level == Level::Off {
+        config.rules.insert(rule.id, Level::Warn);
+    }
+    Set::read(yaml).judge(named.unwrap_or(ARGO), &config)
+}
+
+#[test]
+fn each_page_has_a_title_a_summary_its_level_and_the_usual_sections() {
+    for rule in RULES {
+        let level = match (rule.level, rule.denies_across_objects) {
+            (_, true) => "**deny**, at admission too".to_owned(),
+            (level, false) => format!("**{level}**"),
+        };
+        let start = format!("# {}\n\n{}\n\nLevel: {level}", rule.id, rule.summary());
+        assert!(rule.page.starts_with(&start), "{} should start with:\n{start}", rule.id);
+        assert!(rule.summary().ends_with('.'), "{}", rule.id);
+
+        let headings = rule.page.lines().filter_map(|line| line.strip_prefix("## "));
+        let headings: Vec<&str> = headings.filter(|it| *it != "Not reported").collect();
+        assert_eq!(headings, ["What happens, and why", "Bad", "Good"], "{}", rule.id);
+    }
+}
+
+#[test]
+fn each_page_belongs_to_one_rule() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules");
+    let names = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name());
+    let mut pages: BTreeSet<String> = names.map(|name| name.into_string().unwrap()).collect();
+    pages.remove("README.md");
+    for rule in RULES {
+        assert!(pages.remove(&format!("{}.md", rule.id)), "{} is listed twice", rule.id);
+    }
+    assert!(pages.is_empty(), "no rule has these pages: {pages:?}");
+}
+
+#[test]
+fn each_bad_example_gives_its_rule_in_the_usual_style() {
+    for rule in RULES {
+        let findings = judge_example(rule, "Bad");
+        let worst = findings.of(rule.id).iter().map(|finding| finding.level).max();
+        assert!(worst >= Some(rule.level), "expected {} at {}\n{findings}", rule.id, rule.level);
+        findings.all.iter().for_each(assert_usual_style);
+    }
+}
+
+#[test]
+fn each_good_example_is_quiet() {
+    for rule in RULES {
+        let findings = judge_example(rule, "Good");
+        findings.assert_lacks(rule.id);
+        findings.assert_quiet();
+    }
+}
+
+fn assert_usual_style(Finding { rule, message, fix, .. }: &Finding) {
+    // Kinds and products keep their capitals.
+    const NAMES: [&str; 6] =
+        ["Analysis", "ClusterAnalysis", "Rollout", "Experiment", "Argo", "Job"];
+    let starts_low = |text: &str| {
+        !text.starts_with(char::is_uppercase) || NAMES.iter().any(|name| text.starts_with(name))
+    };
+    assert!(starts_low(message) && message.ends_with('.'), "{}: {message}", rule.id);
+    assert!(starts_low(fix) && fix.contains(' '), "{}: {fix}", rule.id);
+    let is_one_sentence = !fix.contains(". ") && !fix.contains('\n');
+    assert!(!(is_one_sentence && fix.ends_with('.')), "{}: {fix}", rule.id);
+    let is_vague =
+        ["consider", "please", "maybe", "you ", "it "].iter().any(|w| fix.starts_with(w));
+    assert!(!is_vague, "{}: a fix starts with what to do: {fix}", rule.id);
+}
