@@ -56,7 +56,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> ExitCode {
     let report = match check(args) {
-        Ok(report) if args.diff => return output::eprint_report(report, &args.report),
+        Ok(report) if args.diff => return output::eprint_summary(report, &args.report),
         Ok(report) => report,
         Err(error) => Report { errors: vec![error], ..Report::default() },
     };

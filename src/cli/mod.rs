@@ -49,5 +49,6 @@ impl Cli {
 fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+    // For bash, clap_complete 4.6 spells a name with a hyphen in two ways, which then never match.
+    String::from_utf8_lossy(&script).replace("rollout__subcmd__guard", "rollout__guard")
 }

@@ -84,10 +84,10 @@ pub fn print_report(mut report: Report, args: &ReportArgs) -> ExitCode {
 }
 
 /// For when standard output holds something else.
-pub fn eprint_report(mut report: Report, args: &ReportArgs) -> ExitCode {
+pub fn eprint_summary(mut report: Report, args: &ReportArgs) -> ExitCode {
     report.fail_on = args.fail_on();
     let colour = args.colour.is_on(&io::stderr());
-    eprint(&(report.render_notices(colour) + &report.render(Format::Text, colour)));
+    eprint(&(report.render_notices(colour) + &report.render_summary(colour)));
     report.exit_code().into()
 }
 

@@ -132,6 +132,11 @@ impl Report {
         text::notices(self, colour)
     }
 
+    /// The closing lines of the text format, alone.
+    pub fn render_summary(&self, colour: bool) -> String {
+        text::summary(self, colour)
+    }
+
     pub fn is_complete(&self) -> bool {
         self.errors.is_empty()
     }

@@ -8,9 +8,12 @@ use crate::rules::Level;
 use crate::text::{is_unprintable, printable};
 
 pub fn render(report: &Report, colour: bool) -> String {
-    let mut text = paragraphs(report.entries.iter().map(finding), colour);
+    paragraphs(report.entries.iter().map(finding), colour) + &summary(report, colour)
+}
+
+pub fn summary(report: &Report, colour: bool) -> String {
     let style = if colour { verdict_style(report) } else { Style::new() };
-    text.push_str(&format!("{style}{}{style:#}\n", summary::verdict(report)));
+    let mut text = format!("{style}{}{style:#}\n", summary::verdict(report));
     text.extend(summary::hints(report).into_iter().map(|hint| hint + "\n"));
     text
 }
@@ -23,7 +26,8 @@ pub fn notices(report: &Report, colour: bool) -> String {
 
 fn paragraphs<'a>(groups: impl Iterator<Item = Group<'a>>, colour: bool) -> String {
     let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-    groups.map(|group| renderer.render(&[group]) + "\n\n").collect()
+    let spaced = |text: String| if text.contains('\n') { text + "\n\n" } else { text + "\n" };
+    groups.map(|group| spaced(renderer.render(&[group]))).collect()
 }
 
 fn verdict_style(report: &Report) -> Style {
@@ -57,8 +61,12 @@ fn finding(entry: &Entry) -> Group<'_> {
 }
 
 fn notice<'a>(tone: Tone<'a>, notice: &'a Notice) -> Group<'a> {
-    let title = tone.primary_title(inert(&notice.message));
-    title.elements(notice.location.iter().map(|location| source(location, None)))
+    match notice.location.as_ref().filter(|location| location.position.is_some()) {
+        Some(location) => {
+            tone.primary_title(inert(&notice.message)).element(source(location, None))
+        }
+        None => Group::with_title(tone.secondary_title(inert(&notice.to_string()))),
+    }
 }
 
 fn source(location: &Location, label: Option<String>) -> Element<'_> {

@@ -28,7 +28,7 @@ pub fn reason(timeline: &Timeline) -> String {
     let (limits, tally) = (&timeline.limits, timeline.tally());
     let over = |what: String, field, limit| format!("{what}, and {field} is {limit}");
     match limits.ending(&tally) {
-        None if timeline.is_terminated => "terminated before any limit was passed".to_owned(),
+        None if timeline.is_terminated => "it was terminated while within its limits".to_owned(),
         None if timeline.is_endless => "it goes on until the run is terminated".to_owned(),
         None => "it needs more measurements than were given".to_owned(),
         Some(Ending::Errors) => {
@@ -49,7 +49,7 @@ pub fn reason(timeline: &Timeline) -> String {
         Some(Ending::Count) => match limits.passes_in_a_row {
             Some(needed) => format!("the count is used up, without {needed} passing in a row"),
             None if tally.passed == 0 => "the count is used up, though nothing passed".to_owned(),
-            None => "the count is used up, and no limit was passed".to_owned(),
+            None => "the count is used up, within the limits".to_owned(),
         },
     }
 }

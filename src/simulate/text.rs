@@ -21,7 +21,7 @@ pub fn render(simulations: &[Simulation], colour: bool) -> String {
             Course::Refused(faults) => {
                 page.gap();
                 page.verdict(Phase::Error, " at once", &prose::refusal(faults));
-                page.line(2, &[("The release is aborted.", BOLD)]);
+                page.line(4, &[("The release is aborted.", BOLD)]);
             }
             Course::Given(limits, timeline) => {
                 page.settings(subject, limits);
@@ -35,7 +35,7 @@ pub fn render(simulations: &[Simulation], colour: bool) -> String {
                     page.line(0, &[(&format!("If {}", scenario.premise), BOLD)]);
                     match &scenario.timeline {
                         Ok(timeline) => page.timeline(subject, timeline),
-                        Err(why_not) => page.line(2, &[(why_not, PLAIN)]),
+                        Err(why_not) => page.line(4, &[(why_not, PLAIN)]),
                     }
                 }
             }
@@ -99,7 +99,7 @@ impl Page {
             timeline.rows.iter().filter_map(|row| row.measurement.message.as_ref()).collect();
         messages.dedup();
         for message in messages {
-            self.line(2, &[("! ", style_of(Phase::Error)), (message, PLAIN)]);
+            self.line(4, &[("! ", style_of(Phase::Error)), (message, PLAIN)]);
         }
         let is_timed = timeline.verdict().is_finished() && !timeline.is_terminated;
         let end =
@@ -108,16 +108,17 @@ impl Page {
             if timeline.schedule.is_some_and(|s| s.is_instant()) { "" } else { " or more" };
         let when = end.map(|end| format!(" after {}{at_least}", format_duration(end)));
         self.verdict(timeline.verdict(), &when.unwrap_or_default(), &prose::reason(timeline));
-        self.line(2, &[(prose::consequence(subject, timeline), BOLD)]);
+        self.line(4, &[(prose::consequence(subject, timeline), BOLD)]);
         if timeline.unused > 0 {
-            let unused = format!("Not used: the last {}.", counted(timeline.unused, "input"));
-            self.line(2, &[(&unused, DIM)]);
+            let unused =
+                format!("It never came to {}.", counted(timeline.unused, "later measurement"));
+            self.line(4, &[(&unused, DIM)]);
         }
     }
 
     fn verdict(&mut self, phase: Phase, when: &str, reason: &str) {
         let rest = format!("{when}: {reason}.");
-        self.line(2, &[(&phase.to_string(), style_of(phase).bold()), (&rest, PLAIN)]);
+        self.line(2, &[(&format!("→ {phase}"), style_of(phase).bold()), (&rest, PLAIN)]);
     }
 
     fn table(&mut self, rows: &[Vec<Cell>]) {

@@ -7,10 +7,24 @@ use crate::text::{near_miss, nearest};
 /// How many levels down a misplaced field is looked for.
 const MAX_DESCENT: usize = 3;
 
+/// The shapes whose fields people most often write in another, and what to call each.
+const HOMES: [(&str, &str); 8] = [
+    ("Metric", "a metric of a template"),
+    ("RunHistory", "a Rollout's spec.analysis"),
+    ("BlueGreen", "a blueGreen strategy"),
+    ("Canary", "a canary strategy"),
+    ("Background", "a canary's background analysis"),
+    ("StepAnalysis", "an analysis of an experiment"),
+    ("ArgSource", "an arg of a template"),
+    ("CallerArgSource", "an arg of a Rollout"),
+];
+
 pub enum Hint {
     Misspelt(&'static str),
     /// The name is right in this other place.
     Misplaced(String),
+    /// The name is right only in this other kind of thing.
+    Foreign(&'static str),
     /// Nothing is close; this is the least far.
     Nearest(&'static str),
 }
@@ -18,26 +32,33 @@ pub enum Hint {
 /// `parents` holds the shapes from the top of the object to the one that has `name`.
 pub fn hint(name: &str, parents: &[(FieldPath, Shape)]) -> Option<Hint> {
     let ((path, shape), above) = parents.split_last()?;
-    let names = || shape.iter().map(|field| field.name);
-    let misspelt = near_miss(name, names());
-    if let Some(right) = misspelt.filter(|right| right.eq_ignore_ascii_case(name)) {
-        return Some(Hint::Misspelt(right));
-    }
-    let up = || above.iter().rev().find(|(_, shape)| table::field(shape, name).is_some());
-    let down = || (1..=MAX_DESCENT).find_map(|depth| below(name, shape, depth));
-    let place = |path: &FieldPath, below: &str| match path.segments().last() {
-        None if below.is_empty() => "the top of the object".to_owned(),
-        None => below.trim_start_matches('.').to_owned(),
-        Some(_) => format!("{path}{below}"),
+    let up = || {
+        let mut below_the_top = above.iter().skip(1).rev();
+        let (path, _) = below_the_top.find(|(_, shape)| table::field(shape, name).is_some())?;
+        Some(path.to_string())
     };
-    let is_part_of =
-        |right: &&str| name.len() > 3 && right.to_lowercase().contains(&name.to_lowercase());
-    let mut longer = names().filter(is_part_of);
-    let only_longer = longer.next().filter(|_| longer.next().is_none());
-    (misspelt.or(only_longer).map(Hint::Misspelt))
-        .or_else(|| up().map(|(path, _)| Hint::Misplaced(place(path, ""))))
-        .or_else(|| down().map(|below| Hint::Misplaced(place(path, &below))))
-        .or_else(|| nearest(name, names()).map(Hint::Nearest))
+    let down = || {
+        let way = (1..=MAX_DESCENT).find_map(|depth| below(name, shape, depth))?;
+        Some(format!("{path}{way}").trim_start_matches('.').to_owned())
+    };
+    let elsewhere = || {
+        let has_it =
+            |shape| table::shape(shape).and_then(|shape| table::field(shape, name)).is_some();
+        HOMES.into_iter().find(|(shape, _)| has_it(shape)).map(|(_, home)| home)
+    };
+    (right_spelling(name, shape).map(Hint::Misspelt))
+        .or_else(|| up().or_else(down).map(Hint::Misplaced))
+        .or_else(|| elsewhere().map(Hint::Foreign))
+        .or_else(|| nearest(name, shape.iter().map(|field| field.name)).map(Hint::Nearest))
+}
+
+/// A near miss, or the one field whose name has `name` in it, as `initialDelay` has `delay`.
+fn right_spelling(name: &str, shape: Shape) -> Option<&'static str> {
+    let names = || shape.iter().map(|field| field.name);
+    let lower = name.to_lowercase();
+    let mut longer =
+        names().filter(|right| lower.len() > 3 && right.to_lowercase().contains(&lower));
+    near_miss(name, names()).or_else(|| longer.next().filter(|_| longer.next().is_none()))
 }
 
 /// The way to the shapes, exactly `depth` levels down, that have `name`; `*` stands for a choice.

@@ -89,7 +89,8 @@ impl<'a> Walk<'a> {
             Some(Hint::Misspelt(right)) => format!("rename it to {right}"),
             Some(Hint::Misplaced(place)) => format!("move it to {place}"),
             // Tools keep their own keys beside `spec`, and people their anchors.
-            Some(Hint::Nearest(_)) | None if parent.segments().is_empty() => return,
+            _ if parent.segments().is_empty() => return,
+            Some(Hint::Foreign(home)) => format!("remove it; only {home} has it"),
             Some(Hint::Nearest(right)) => format!("remove it; the nearest field here is {right}"),
             None => "remove it".to_owned(),
         };
@@ -155,6 +156,12 @@ mod tests {
         assert_eq!(
             found(Kind::Rollout, "spec: {strategy: {canary: {progressDeadlineAbort: true}}}", ""),
             ["deny spec.strategy.canary.progressDeadlineAbort: move it to spec"]
+        );
+        assert_eq!(
+            found(Kind::Rollout, "spec: {strategy: {canary: {analysis: {count: 3}}}}", ""),
+            [
+                "deny spec.strategy.canary.analysis.count: remove it; only a metric of a template has it"
+            ]
         );
     }
 

@@ -1,0 +1,35 @@
+//! Mistakes from public bug reports and their fixed twins, each against its `# Expect:` line.
+
+use rollout_guard::rules::Rule;
+
+use crate::workspace::{Workspace, files_below, in_repository};
+
+/// `None` if the case holds.
+fn mismatch(files: &Workspace, name: &str) -> Option<String> {
+    let text = files.read(name);
+    let line = text.lines().find_map(|line| line.strip_prefix("# Expect: ")).unwrap();
+    let (expected, version) = line.split_once(", on Argo ").unwrap_or((line, "1.9.1"));
+    let outcome =
+        files.run(&format!("check --pedantic --format json --argo-version {version} {name}"));
+    let found = outcome.columns(&["level", "rule"]);
+    let (level, rule) = expected.rsplit_once(' ').unwrap();
+    let is_found = found.iter().any(|finding| finding.ends_with(&format!(" {rule}")));
+    let other_denial =
+        found.iter().any(|finding| finding.starts_with("deny") && finding != expected);
+    let holds = match level {
+        "no denial, no" | "audit" => !is_found,
+        _ if Rule::find(rule).is_none() => true,
+        _ => found.iter().any(|finding| finding == expected),
+    };
+    let is_right = holds && !other_denial && outcome.code < 2;
+    (!is_right).then(|| format!("{name}: expected {line}, found {found:?}"))
+}
+
+#[test]
+fn every_case_gives_what_it_expects() {
+    let folder = in_repository("tests/data/cases");
+    let (files, names) = (Workspace::copy_of(&folder), files_below(&folder));
+    assert!(names.len() >= 52);
+    let mismatches: Vec<_> = names.iter().filter_map(|name| mismatch(&files, name)).collect();
+    assert!(mismatches.is_empty(), "{mismatches:#?}");
+}

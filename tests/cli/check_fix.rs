@@ -1,0 +1,90 @@
+//! `--fix` and `--diff`.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use crate::workspace::{Workspace, in_namespace, template};
+
+const UNTIDY: &str = r#"# Smoke tests.
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisTemplate
+metadata: {name: 'smoke'}
+spec:
+  metrics:
+    - name: "smoke"   # the only one
+
+      initialDelay: '30 seconds'  # warm up
+      provider:
+        job:
+          spec:
+            template:
+              spec:
+                restartPolicy: Never
+                containers: [{name: test, image: tests}]
+"#;
+
+#[test]
+fn diff_shows_what_fix_then_does_once() {
+    let files = Workspace::new().with("a.yaml", UNTIDY);
+    insta::assert_snapshot!("diff", files.run("check --diff ."));
+    assert_eq!(files.read("a.yaml"), UNTIDY);
+
+    let outcome = files.run("check --fix .");
+    let fixed = files.read("a.yaml");
+    insta::assert_snapshot!("fix", format!("{outcome}--- a.yaml\n{fixed}"));
+    assert_eq!(files.run("check --diff .").stdout, "");
+}
+
+#[test]
+fn encoding_line_ends_permissions_and_links_are_kept() {
+    let saved = |text: String| -> Vec<u8> {
+        let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    };
+    let text = template("a", &[]);
+    let files = Workspace::new().with("real.txt", saved(text.clone()));
+    fs::set_permissions(files.path("real.txt"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("real.txt", files.path("a.yaml")).unwrap();
+    assert_eq!(files.run("check --fix .").code, 0);
+
+    let expected = text.replace(">= 1\n", ">= 1\n    failureLimit: 0\n");
+    assert_eq!(fs::read(files.path("real.txt")).unwrap(), saved(expected));
+    assert_eq!(fs::metadata(files.path("real.txt")).unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(files.path("a.yaml").is_symlink());
+}
+
+#[test]
+fn a_shared_anchor_is_left_alone_with_a_note() {
+    let text = template("a", &[]).replace("  - name", "  - &base\n    name")
+        + "  - {<<: *base, name: b}\n";
+    let files = Workspace::new().with("a.yaml", &text);
+    let outcome = files.run("check --fix .");
+    let note = "did not add the default spec.metrics[0].failureLimit: the value is shared";
+    assert!(outcome.stderr.contains(note), "{outcome}");
+    assert_eq!(files.read("a.yaml"), text.replace("name: b}", "name: b, failureLimit: 0}"));
+}
+
+#[test]
+fn what_cannot_be_written_back_is_an_error_and_nothing_is_lost() {
+    let latin1 = [template("a", &[]).as_bytes(), b"# caf\xe9\n"].concat();
+    let files = Workspace::new().with("a.yaml", &latin1).with("b.yaml", template("b", &[]));
+    fs::set_permissions(files.path("b.yaml"), fs::Permissions::from_mode(0o444)).unwrap();
+    files.run("check --fix a.yaml").assert_refused("not valid UTF-8");
+    assert_eq!(fs::read(files.path("a.yaml")).unwrap(), latin1);
+    files.run("check --fix b.yaml").assert_refused("read-only");
+    files.pipe(&template("a", &[]), "check --fix -").assert_refused("--diff shows the fixes");
+}
+
+#[test]
+fn defaults_are_written_only_where_the_webhook_would_add_them() {
+    let namespace = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: play\n  labels: {rollout-guard.io/mode: warn}\n";
+    let files = Workspace::new()
+        .with("plain.yaml", template("a", &[]))
+        .with("play.yaml", format!("{namespace}---\n{}", in_namespace(&template("a", &[]), "play")))
+        .with("retries.yaml", UNTIDY.replace("Never", "OnFailure"))
+        .with("config.yaml", "defaults: {failureLimit: false}");
+    assert_eq!(files.run("check --diff plain.yaml --config config.yaml").stdout, "");
+    assert_eq!(files.run("check --diff play.yaml").stdout, "");
+    let diff = files.run("check --diff retries.yaml").stdout;
+    assert!(diff.contains("failureLimit") && !diff.contains("backoffLimit"), "{diff}");
+}

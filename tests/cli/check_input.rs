@@ -1,0 +1,201 @@
+//! What `check` reads, what it passes over, and how references resolve.
+
+use rollout_guard::files::parse_documents;
+use serde_json::json;
+
+use crate::workspace::{Workspace, endless, in_namespace, rollout, template, toothless};
+
+const NONE: [&str; 0] = [];
+
+#[test]
+fn the_exit_code_follows_the_worst_finding() {
+    let files = Workspace::new()
+        .with("good.yaml", template("a", &[]))
+        .with("warned.yaml", rollout("missing"))
+        .with("denied.yaml", toothless("a"));
+    assert_eq!(files.run("check good.yaml").code, 0);
+    assert_eq!(files.run("check warned.yaml").code, 0);
+    assert_eq!(files.run("check warned.yaml --fail-on warn").code, 1);
+    assert_eq!(files.run("check denied.yaml").code, 1);
+    files.run("check denied.yaml absent.yaml").assert_refused("cannot read the file");
+}
+
+#[test]
+fn nothing_to_check_is_an_error() {
+    let files =
+        Workspace::new().with("a.yaml", "apiVersion: rollouts.kruise.io/v1\nkind: Rollout\n");
+    files.run("check .").assert_refused("found no Rollout");
+    files.run("check -").assert_refused("found no Rollout");
+}
+
+#[test]
+fn a_file_gives_the_same_findings_however_it_was_saved() {
+    let text = toothless("a");
+    let crlf = text.replace('\n', "\r\n");
+    let utf16: Vec<u8> =
+        format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1 = [text.as_bytes(), b"# caf\xe9\n"].concat();
+    for saved in [format!("\u{feff}{text}").into_bytes(), crlf.into_bytes(), utf16, latin1] {
+        let files = Workspace::new().with("a.yaml", saved);
+        assert_eq!(files.findings("a.yaml"), ["deny cannot-fail a.yaml:8"]);
+    }
+}
+
+#[test]
+fn json_lists_and_standard_input_have_true_lines() {
+    let object = parse_documents(&toothless("a")).unwrap().remove(0);
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": [{"kind": "Secret"}, object]});
+    let text = serde_json::to_string_pretty(&list).unwrap();
+    let line = text.lines().position(|line| line.contains("failureLimit")).unwrap() + 1;
+    let outcome = Workspace::new().pipe(&text, "check - --format json");
+    assert_eq!(outcome.findings(), [format!("deny cannot-fail <stdin>:{line}")]);
+}
+
+#[test]
+fn a_merged_field_is_reported_where_it_is_written() {
+    let text = format!("x-limits: &limits\n  failureLimit: 1\n{}", template("a", &["<<: *limits"]));
+    assert_eq!(Workspace::new().with("a.yaml", text).findings("."), ["deny cannot-fail a.yaml:2"]);
+}
+
+#[test]
+fn folders_honour_gitignore_and_exclude_but_named_files_are_always_read() {
+    let names = ["build/a.yaml", "old/a.yaml", ".deploy/a.YML", "a.txt"];
+    let files = names.iter().fold(Workspace::new(), |files, name| files.with(name, toothless("a")));
+    files.write(".gitignore", "build/\n");
+    files.write("tsconfig.json", "{ // no manifest\n");
+    assert_eq!(files.findings(". .deploy --exclude old"), ["deny cannot-fail .deploy/a.YML:8"]);
+    assert_eq!(files.run("check . --exclude old").code, 1);
+    assert_eq!(files.findings("build/a.yaml a.txt").len(), 2);
+}
+
+#[test]
+fn malformed_yaml_spoils_nothing_else() {
+    let files = Workspace::new()
+        .with("a.yaml", format!("a: 1\n b: 2\n---\n{}", toothless("a")))
+        .with("b.yaml", toothless("b"));
+    let outcome = files.run("check . --format json");
+    outcome.assert_refused("a.yaml:2:");
+    assert_eq!(outcome.findings(), ["deny cannot-fail a.yaml:11", "deny cannot-fail b.yaml:8"]);
+    assert_eq!(outcome.json()["summary"]["complete"], false);
+}
+
+#[test]
+fn an_object_of_the_wrong_shape_is_an_error_and_not_a_missing_template() {
+    let files = Workspace::new()
+        .with("a.yaml", template("a", &["failureLimit: 1.5"]))
+        .with("b.yaml", rollout("a"));
+    let outcome = files.run("check . --format json");
+    outcome.assert_refused("expected an integer or a string");
+    assert_eq!(outcome.findings(), NONE);
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let doubling = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1));
+    let files = Workspace::new()
+        .with("aliases.yaml", format!("a0: &a0 x\n{}", doubling.collect::<String>()))
+        .with("deep.yaml", "[".repeat(50_000))
+        .with("large.yaml", vec![b' '; (32 << 20) + 1]);
+    files.run("check aliases.yaml").assert_refused("aliases expand past the limit of 16 MiB");
+    files.run("check deep.yaml").assert_refused("nest deeper than the limit of 100 levels");
+    files.run("check large.yaml").assert_refused("larger than the limit of 32 MiB");
+}
+
+#[test]
+fn helm_templates_and_kustomize_patches_are_skipped_with_a_note() {
+    let partial = "apiVersion: argoproj.io/v1alpha1\nkind: AnalysisTemplate\nmetadata: {name: a}\n\
+                   spec: {metrics: [{name: health, failureLimit: 5}]}\n";
+    let files = Workspace::new()
+        .with("base/a.yaml", template("a", &[]))
+        .with("chart/Chart.yaml", "name: shop\n")
+        .with("chart/templates/a.yaml", template("a", &["count: {{ .Values.count }}"]))
+        .with("chart/templates/b.yaml", template("b", &["count: '{{ mul 2 3 }}'"]))
+        .with(
+            "chart/templates/service.yaml",
+            "{{- if .Values.service }}\nkind: Service\n{{- end }}",
+        )
+        .with("prod/kustomization.yaml", "patches: [{path: limits.yaml}]\n")
+        .with("prod/limits.yaml", toothless("a"))
+        .with("overlays/dev/a.yaml", partial);
+    insta::assert_snapshot!(files.run("check ."));
+    files.run("check chart").assert_refused("helm template chart");
+    assert_eq!(files.run("check overlays/dev/a.yaml").code, 1);
+}
+
+#[test]
+fn a_broken_manifest_is_not_taken_for_a_template_or_a_patch() {
+    let files = Workspace::new()
+        .with("unquoted.yaml", template("a", &["count: {{args.count}}"]))
+        .with("overlays/dispatch.yaml", toothless("b"));
+    let outcome = files.run("check . --format json");
+    outcome.assert_refused("a value that starts with {{ must be in quotes");
+    assert_eq!(outcome.findings(), ["deny cannot-fail overlays/dispatch.yaml:8"]);
+}
+
+#[test]
+fn a_reference_means_the_template_beside_it() {
+    let files = Workspace::new()
+        .with("dev/rollout.yaml", rollout("a"))
+        .with("dev/template.yaml", template("a", &[]))
+        .with("prod/rollout.yaml", rollout("a"))
+        .with("prod/template.yaml", endless("a"));
+    assert_eq!(files.findings("."), ["deny metric-never-ends prod/rollout.yaml:16"]);
+}
+
+#[test]
+fn a_guess_between_definitions_that_differ_never_denies() {
+    let files = Workspace::new()
+        .with("shop/app/rollout.yaml", rollout("a"))
+        .with("shop/analysis/a.yaml", endless("a"))
+        .with("other/a.yaml", endless("a"));
+    assert_eq!(files.findings("."), ["deny metric-never-ends shop/app/rollout.yaml:16"]);
+    files.write("other/a.yaml", template("a", &[]));
+    assert_eq!(files.findings("."), ["warn metric-never-ends shop/app/rollout.yaml:16"]);
+}
+
+#[test]
+fn no_namespace_matches_any_but_two_different_ones_do_not() {
+    let found = |rollout: String, template: String, flags: &str| {
+        let files = Workspace::new().with("r.yaml", rollout).with("t.yaml", template);
+        files.run(&format!("check . --format json {flags}")).columns(&["rule"])
+    };
+    let (here, there) = (in_namespace(&rollout("a"), "here"), in_namespace(&endless("a"), "there"));
+    assert_eq!(found(here.clone(), endless("a"), ""), ["metric-never-ends"]);
+    assert_eq!(found(rollout("a"), there.clone(), ""), ["metric-never-ends"]);
+    assert_eq!(found(here, there.clone(), ""), ["template-not-found"]);
+    assert_eq!(found(rollout("a"), there, "--namespace here"), ["template-not-found"]);
+}
+
+#[test]
+fn a_repeat_is_folded_into_the_template_that_it_comes_from() {
+    let files = Workspace::new()
+        .with("a/template.yaml", toothless("a"))
+        .with("b/template.yaml", toothless("a"))
+        .with("b/rollout.yaml", rollout("a"));
+    let outcome = files.run("check . --format json");
+    assert_eq!(outcome.columns(&["file"]), ["a/template.yaml", "b/template.yaml"]);
+    assert_eq!(outcome.json()["findings"][0]["alsoAffects"], json!(null));
+    assert_eq!(outcome.json()["findings"][1]["alsoAffects"][0]["name"], "shop");
+}
+
+#[test]
+fn namespaces_in_the_input_give_their_labels_to_overrides() {
+    let config = "overrides:\n- namespaceSelector: {matchLabels: {tier: dev}}\n  rules: {cannot-fail: warn}\n";
+    let namespace =
+        "apiVersion: v1\nkind: Namespace\nmetadata: {name: play, labels: {tier: dev}}\n";
+    let files = Workspace::new()
+        .with("config.yaml", config)
+        .with("namespace.yaml", namespace)
+        .with("a.yaml", in_namespace(&toothless("a"), "play"))
+        .with("b.yaml", in_namespace(&toothless("a"), "work"));
+    let expected = ["warn cannot-fail a.yaml:9", "deny cannot-fail b.yaml:9"];
+    assert_eq!(files.findings(". --config config.yaml"), expected);
+}
+
+#[test]
+fn a_mistake_in_the_config_is_shown_in_its_line() {
+    let files = Workspace::new().with("config.yaml", "rules:\n  canot-fail: off\n");
+    let outcome = files.run("check . --config config.yaml");
+    outcome.assert_refused("config.yaml:2:3");
+    outcome.assert_refused("\"cannot-fail\"");
+}

@@ -1,0 +1,191 @@
+//! Files that follow from the code. `UPDATE_GENERATED=1 cargo test --test cli generated` rewrites them.
+
+use std::{env, fs};
+
+use rollout_guard::policy::{Config, Defaults, Exempt, Mode, StaleRetry};
+use rollout_guard::rules::{Level, RULES, Rule};
+use serde_json::{Map, Value, json};
+
+use crate::workspace::in_repository;
+
+fn assert_current(file: &str, expected: &str) {
+    let path = in_repository(file);
+    if env::var_os("UPDATE_GENERATED").is_some() {
+        fs::write(&path, expected).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == expected,
+        "{file} is stale: run UPDATE_GENERATED=1 cargo test --test cli generated"
+    );
+}
+
+#[test]
+fn the_index_lists_every_rule() {
+    let row = |rule: &&Rule| {
+        let mark = if rule.denies_across_objects { "†" } else { "" };
+        let summary = rule.summary().replace('|', "\\|");
+        format!("| [{0}]({0}.md) | {1}{mark} | {summary} |\n", rule.id, rule.level)
+    };
+    let index = format!(
+        "# Rules
+
+<!-- Written by tests/cli/generated.rs. -->
+
+`rollout-guard explain RULE` prints the same pages. The config file can change a rule's level.
+
+| Level | Means |
+|---|---|
+| deny | It is certainly wrong. `check` fails, and the webhook rejects the write unless the finding rests on another object. |
+| deny† | It lets a bad release through or harms the controller, so the webhook rejects it even then. |
+| warn | It is probably wrong. |
+| advice | An opinion, shown by `--pedantic`. |
+| off | It runs only if the config gives it a level. |
+
+| Rule | Level | Finds |
+|---|---|---|
+{}",
+        RULES.iter().map(row).collect::<String>()
+    );
+    assert_current("docs/rules/README.md", &index);
+}
+
+fn object(description: &str, properties: Value) -> Value {
+    json!({
+        "description": description,
+        "type": "object",
+        "additionalProperties": false,
+        "properties": properties,
+    })
+}
+
+fn list(description: &str, items: Value) -> Value {
+    json!({"description": description, "type": "array", "items": items})
+}
+
+fn requiring(keys: &[&str], mut schema: Value) -> Value {
+    schema["required"] = keys.into();
+    schema
+}
+
+/// YAML 1.1 reads a bare `off` as false.
+fn or_false<const N: usize>(names: [&str; N]) -> Value {
+    names.into_iter().map(Value::from).chain([false.into()]).collect()
+}
+
+fn selector_schema() -> Value {
+    let text = json!({"type": "string"});
+    let requirement = json!({
+        "key": text,
+        "operator": {"enum": ["In", "NotIn", "Exists", "DoesNotExist"]},
+        "values": list("For In and NotIn.", text.clone()),
+    });
+    let requirement = requiring(&["key", "operator"], object("A test of one label.", requirement));
+    let properties = json!({
+        "matchLabels": {"type": "object", "additionalProperties": text},
+        "matchExpressions": list("All of these must hold.", requirement),
+    });
+    object("A Kubernetes label selector; {} selects every namespace.", properties)
+}
+
+fn config_schema() -> Value {
+    // No `..` here: a new setting must be added to the schema before this compiles.
+    let Config { mode, exempt, rules: _, overrides: _, unwaivable, defaults, stale_retry } =
+        Config::default();
+    let Exempt { users: _, groups: _ } = exempt;
+    let Defaults { failure_limit, backoff_limit, progress_deadline_abort } = defaults;
+
+    let names = |what| list(what, json!({"type": "string"}));
+    let switch =
+        |what, default| json!({"description": what, "type": "boolean", "default": default});
+    let level = |rule: &&Rule| {
+        let level = json!({"description": rule.summary(), "$ref": "#/$defs/level"});
+        (rule.id.to_owned(), level)
+    };
+    let levels = json!({"$ref": "#/$defs/levels"});
+    let an_override = json!({"namespaceSelector": selector_schema(), "rules": levels});
+    let an_override =
+        requiring(&["namespaceSelector"], object("Levels for some namespaces.", an_override));
+    let ids: Vec<_> = RULES.iter().map(|rule| rule.id).collect();
+
+    let mut schema = object(
+        "The config file of rollout-guard serve, check and audit.",
+        json!({
+            "mode": {
+                "description": "What the webhook does with a denial. A namespace label overrides it.",
+                "enum": or_false(Mode::ALL.map(Mode::name)),
+                "default": mode.name(),
+            },
+            "exempt": object("Whose denials become audited warnings.", json!({
+                "users": names("Kubernetes user names."),
+                "groups": names("Kubernetes groups."),
+            })),
+            "rules": levels,
+            "overrides": list("Of several that match, the last wins.", an_override),
+            "unwaivable": list("Rules that no annotation can waive.", json!({"enum": ids})),
+            "defaults": object("What the webhook and check --fix add.", json!({
+                "failureLimit": switch("failureLimit: 0 on a metric.", failure_limit),
+                "backoffLimit": switch("backoffLimit: 0 on a metric's Job.", backoff_limit),
+                "progressDeadlineAbort":
+                    switch("progressDeadlineAbort: true on a canary.", progress_deadline_abort),
+            })),
+            "staleRetry": {
+                "description": "What to do with a retry that would not get a fresh AnalysisRun.",
+                "enum": StaleRetry::ALL.map(StaleRetry::name),
+                "default": stale_retry.name(),
+            },
+        }),
+    );
+    schema["properties"]["unwaivable"]["default"] = unwaivable.into();
+    schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+    schema["$defs"] = json!({
+        "level": {"enum": or_false(Level::ALL.map(Level::name))},
+        "levels": object("The level of each rule.", RULES.iter().map(level).collect()),
+    });
+    schema
+}
+
+#[test]
+fn the_config_schema_has_every_rule_and_setting() {
+    let text = serde_json::to_string_pretty(&config_schema()).unwrap() + "\n";
+    assert_current("docs/config.schema.json", &text);
+}
+
+/// Between them, the values use every key and every choice that `schema` allows.
+fn examples(schema: &Value, root: &Value) -> Vec<Value> {
+    if let Some(reference) = schema["$ref"].as_str() {
+        return examples(root.pointer(&reference[1..]).unwrap(), root);
+    }
+    let Some(properties) = schema["properties"].as_object() else {
+        return match schema["type"].as_str() {
+            Some("array") => {
+                examples(&schema["items"], root).iter().map(|it| json!([it])).collect()
+            }
+            Some("object") => vec![json!({"a": "b"})],
+            Some("boolean") => vec![true.into(), false.into()],
+            Some(_) => vec!["text".into()],
+            None => schema["enum"].as_array().unwrap().clone(),
+        };
+    };
+    let each: Vec<_> = properties.iter().map(|(key, it)| (key, examples(it, root))).collect();
+    let first: Map<_, _> = each.iter().map(|(key, all)| ((*key).clone(), all[0].clone())).collect();
+    let mut varied = Vec::new();
+    for (key, value) in each.iter().flat_map(|(key, all)| all.iter().map(move |it| (*key, it))) {
+        let mut example = if schema["required"].is_null() { Map::new() } else { first.clone() };
+        example.insert(key.clone(), value.clone());
+        if key == "operator" && value.as_str().unwrap().contains("Exist") {
+            example.remove("values");
+        }
+        varied.push(example.into());
+    }
+    varied
+}
+
+#[test]
+fn the_config_parser_takes_all_that_the_schema_allows() {
+    let schema = config_schema();
+    let examples = examples(&schema, &schema);
+    assert!(examples.len() > 10 * RULES.len());
+    for example in examples {
+        assert_eq!(Config::from_value(&example).err(), None, "{example}");
+    }
+}

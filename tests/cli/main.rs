@@ -1,0 +1,13 @@
+//! The real binary, with no cluster.
+
+mod cases;
+mod check_baseline;
+mod check_fix;
+mod check_formats;
+mod check_input;
+mod corpus;
+mod generated;
+mod integrations;
+mod parity;
+mod simulate;
+mod workspace;
