@@ -13,6 +13,7 @@ pub mod condition;
 pub mod files;
 mod parallel;
 pub mod policy;
+pub mod promql;
 pub mod report;
 pub mod rules;
 pub mod server;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Args, Kind, ObjectRef, Template, TemplateRef, Version};
+use super::{Args, Kind, Metric, ObjectRef, Template, TemplateRef, Version};
 
 /// Where the core gets other objects from. An edge gathers them; this never does I/O.
 pub trait Templates {
@@ -117,14 +117,16 @@ impl Merged {
 
     /// The oldest Argo whose schema has every field used here; an older one would have dropped them.
     pub fn oldest_argo(&self) -> Version {
-        let mut metrics = self.templates().flat_map(|template| &template.spec.metrics);
-        if metrics.any(|metric| metric.consecutive_success_limit.is_some()) {
-            Version::V1_8
-        } else if self.templates().any(|template| !template.spec.templates.is_empty()) {
-            Version::V1_7
-        } else {
-            Version::OLDEST
-        }
+        let of_metric = |metric: &Metric| {
+            let of_limits = metric.consecutive_success_limit.as_ref().map(|_| Version::V1_8);
+            metric.provider.oldest_argo().max(of_limits.unwrap_or(Version::OLDEST))
+        };
+        let of_template = |template: &Template| {
+            let of_nesting =
+                if template.spec.templates.is_empty() { Version::OLDEST } else { Version::V1_7 };
+            template.spec.metrics.iter().map(of_metric).fold(of_nesting, Version::max)
+        };
+        self.templates().map(of_template).fold(Version::OLDEST, Version::max)
     }
 }
 

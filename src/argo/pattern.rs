@@ -1,4 +1,4 @@
-//! The unanchored Go regular expressions of `dryRun` and `measurementRetention`.
+//! Unanchored Go regular expressions, as in `dryRun` and `measurementRetention`.
 
 use regex::{Regex, RegexBuilder};
 use regex_syntax::ast::ErrorKind;
@@ -26,19 +26,23 @@ impl<'a> Pattern<'a> {
         if !core.contains(|c| r"\.+*?()|[]{}^$".contains(c)) {
             return Self::Literal(core);
         }
-        let differs = [r"\Q", r"\<", r"\>", "&&", "~~", "--", "[[", "{{", "{,", "(?x"];
-        if text.len() > MAX_LENGTH || differs.iter().any(|syntax| text.contains(syntax)) {
-            return Self::Unknown;
+        if let Some(reason) = Self::refusal(text) {
+            return Self::Invalid(reason);
         }
-        if let Err(error) = Parser::new().parse(text) {
-            return if go_refuses_too(text, error.kind()) {
-                Self::Invalid(error.kind().to_string())
-            } else {
-                Self::Unknown
-            };
-        }
-        let compiled = RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build();
-        compiled.map_or(Self::Unknown, Self::Regex)
+        Self::compile(text).map_or(Self::Unknown, Self::Regex)
+    }
+
+    /// Why Go is certain to refuse it. This compiles nothing.
+    pub fn refusal(text: &str) -> Option<String> {
+        let error = is_portable(text).then(|| Parser::new().parse(text).err())??;
+        go_refuses_too(text, error.kind()).then(|| error.kind().to_string())
+    }
+
+    /// `None` unless Go and Rust read it alike.
+    pub fn compile(text: &str) -> Option<Regex> {
+        is_portable(text)
+            .then(|| RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build())?
+            .ok()
     }
 
     /// `None` if we cannot tell.
@@ -49,6 +53,11 @@ impl<'a> Pattern<'a> {
             Self::Invalid(_) | Self::Unknown => None,
         }
     }
+}
+
+fn is_portable(text: &str) -> bool {
+    let differs = [r"\Q", r"\<", r"\>", "&&", "~~", "--", "[[", "{{", "{,", "(?x"];
+    text.len() <= MAX_LENGTH && !differs.iter().any(|syntax| text.contains(syntax))
 }
 
 fn go_refuses_too(text: &str, error: &ErrorKind) -> bool {

@@ -5,15 +5,17 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::{Limit, Version};
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Provider {
     pub prometheus: Option<Box<Prometheus>>,
-    pub datadog: Option<Box<Query>>,
+    pub datadog: Option<Box<Datadog>>,
     pub web: Option<Box<Web>>,
     pub job: Option<Box<Job>>,
     pub kayenta: Option<Box<Kayenta>>,
-    pub cloud_watch: Option<IgnoredAny>,
+    pub cloud_watch: Option<Box<CloudWatch>>,
     pub new_relic: Option<Box<Query>>,
     pub wavefront: Option<Box<Query>>,
     pub graphite: Option<Box<Query>>,
@@ -90,15 +92,60 @@ impl Provider {
         kinds.next().filter(|_| kinds.next().is_none())
     }
 
+    /// The text of each query, in the provider's own language.
+    pub fn queries(&self) -> impl Iterator<Item = &str> {
+        let plain =
+            [&self.new_relic, &self.wavefront, &self.graphite, &self.influxdb, &self.skywalking];
+        let datadog = self
+            .datadog
+            .iter()
+            .flat_map(|datadog| datadog.queries.values().chain([&datadog.query]));
+        let prometheus = self.prometheus.iter().map(|prometheus| &prometheus.query);
+        let all =
+            prometheus.chain(datadog).chain(plain.into_iter().flatten().map(|plain| &plain.query));
+        all.map(String::as_str).filter(|query| !query.is_empty())
+    }
+
+    /// The oldest Argo whose schema has every field that is set here.
+    pub fn oldest_argo(&self) -> Version {
+        let (prometheus, datadog) = (self.prometheus.as_deref(), self.datadog.as_deref());
+        let logins = [
+            prometheus.map(|p| &p.authentication),
+            self.web.as_ref().map(|web| &web.authentication),
+        ];
+        if datadog.is_some_and(|d| !d.request_timeout.is_empty()) {
+            Version::V1_10
+        } else if prometheus.is_some_and(|p| p.range_query.is_some())
+            || datadog.is_some_and(|d| d.secret_ref.namespaced)
+            || self.new_relic.as_ref().is_some_and(|new_relic| new_relic.timeout.is_some())
+        {
+            Version::V1_8
+        } else if logins.into_iter().flatten().any(|login| !login.oauth2.token_url.is_empty())
+            || datadog.is_some_and(|d| {
+                !(d.queries.is_empty() && d.formula.is_empty() && d.aggregator.is_empty())
+            })
+        {
+            Version::V1_7
+        } else if prometheus.is_some_and(|p| p.timeout.is_some()) {
+            Version::V1_6
+        } else {
+            Version::OLDEST
+        }
+    }
+
     pub fn job_spec(&self) -> Option<&JobSpec> {
         self.job.as_ref()?.spec.as_ref()
     }
 }
 
+/// The providers with little more than a query. Each has only some of these fields.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Query {
+    pub address: String,
     pub query: String,
+    pub interval: String,
+    pub timeout: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -106,19 +153,109 @@ pub struct Query {
 pub struct Prometheus {
     pub address: String,
     pub query: String,
+    pub timeout: Option<i64>,
+    pub range_query: Option<Box<RangeQuery>>,
+    pub authentication: Authentication,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RangeQuery {
+    pub start: String,
+    pub end: String,
+    pub step: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Authentication {
+    pub oauth2: OAuth2,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OAuth2 {
+    pub token_url: String,
+    pub client_id: String,
+    pub client_secret: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Datadog {
+    pub api_version: String,
+    pub query: String,
+    pub queries: BTreeMap<String, String>,
+    pub formula: String,
+    pub aggregator: String,
+    pub interval: String,
+    pub request_timeout: String,
+    pub secret_ref: SecretRef,
+}
+
+impl Datadog {
+    pub fn is_v2(&self) -> bool {
+        self.api_version == "v2"
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SecretRef {
+    pub name: String,
+    pub namespaced: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Web {
     pub url: String,
+    pub method: String,
+    pub body: String,
+    pub json_body: Option<IgnoredAny>,
     pub json_path: String,
+    pub authentication: Authentication,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CloudWatch {
+    pub interval: String,
+    pub metric_data_queries: Vec<CloudWatchQuery>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CloudWatchQuery {
+    pub metric_stat: Option<CloudWatchStat>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CloudWatchStat {
+    pub period: Option<Limit>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Kayenta {
     pub threshold: Option<KayentaThreshold>,
+    pub scopes: Vec<KayentaScope>,
+    pub lookback: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KayentaScope {
+    pub control_scope: KayentaWindow,
+    pub experiment_scope: KayentaWindow,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KayentaWindow {
+    pub start: String,
+    pub end: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]

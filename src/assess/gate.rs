@@ -54,7 +54,9 @@ impl Gate<'_> {
 
     /// Does it end badly though every measurement passed? Nothing does better than all passes.
     pub fn rejects_passes(&self) -> Option<Witness> {
-        self.when_all(Phase::Successful).filter(|witness| witness.verdict != Phase::Successful)
+        let witness = self.when_all(Phase::Successful)?;
+        (self.reach.pass != Possible::Never && witness.verdict != Phase::Successful)
+            .then_some(witness)
     }
 
     fn when_all(&self, phase: Phase) -> Option<Witness> {

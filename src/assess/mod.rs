@@ -10,6 +10,7 @@ mod reach;
 pub mod retry;
 mod run;
 mod schedule;
+pub mod survey;
 mod tally;
 mod validity;
 

@@ -1,6 +1,9 @@
 //! Which phases one measurement of a metric can have.
 
-use crate::argo::{Metric, ProviderKind};
+use super::survey::{Results, Survey};
+use crate::argo::provider::KayentaThreshold;
+use crate::argo::{Controller, Metric, Phase, ProviderKind};
+use crate::condition::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Possible {
@@ -15,27 +18,58 @@ impl From<bool> for Possible {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Reach {
     pub pass: Possible,
     pub fail: Possible,
     pub inconclusive: Possible,
+    /// The evidence, where Argo evaluates the conditions itself.
+    pub survey: Option<Survey>,
 }
 
 impl Reach {
-    pub fn of(metric: &Metric) -> Self {
-        let conditions = [&metric.success_condition, &metric.failure_condition];
-        let written = conditions.iter().filter(|condition| !condition.is_empty()).count();
-        let (fail, inconclusive) = match metric.provider.kind() {
-            Some(ProviderKind::Job) => (Possible::Yes, Possible::Never),
-            Some(ProviderKind::Kayenta) => {
-                let threshold =
-                    metric.provider.kayenta.as_ref().and_then(|kayenta| kayenta.threshold);
-                (Possible::Yes, threshold.is_some_and(|t| t.marginal < t.pass).into())
+    pub fn of(metric: &Metric, controller: &Controller) -> Self {
+        if let Some(results) = Results::of(&metric.provider, controller) {
+            return Self::by_conditions(metric, results, controller);
+        }
+        let threshold = metric.provider.kayenta.as_ref().and_then(|kayenta| kayenta.threshold);
+        let [pass, fail, inconclusive] = match (metric.provider.kind(), threshold) {
+            // A score is from 0 to 100.
+            (Some(ProviderKind::Kayenta), Some(KayentaThreshold { pass, marginal })) => {
+                [pass <= 100, pass.min(marginal) > 0, marginal.max(0) < pass.min(101)]
+                    .map(Possible::from)
             }
-            Some(ProviderKind::Plugin) | None => (Possible::Unknown, Possible::Unknown),
-            Some(_) => ((written > 0).into(), (written == 2).into()),
+            (Some(ProviderKind::Job | ProviderKind::Kayenta), _) => {
+                [Possible::Yes, Possible::Yes, Possible::Never]
+            }
+            _ => [Possible::Unknown; 3],
         };
-        Self { pass: Possible::Yes, fail, inconclusive }
+        Self { pass, fail, inconclusive, survey: None }
+    }
+
+    fn by_conditions(metric: &Metric, results: Results, controller: &Controller) -> Self {
+        let (success, failure) = (&metric.success_condition, &metric.failure_condition);
+        let survey = Survey::new(success, failure, results, controller);
+        let has_both = !success.is_empty() && !failure.is_empty();
+        Self {
+            // A web reply that is not JSON passes unread.
+            pass: if metric.provider.web.is_some() {
+                Possible::Yes
+            } else {
+                survey.possible(Phase::Successful)
+            },
+            fail: survey.possible(Phase::Failed),
+            inconclusive: if has_both {
+                survey.possible(Phase::Inconclusive)
+            } else {
+                Possible::Never
+            },
+            survey: Some(survey),
+        }
+    }
+
+    /// A result that gives a measurement this phase.
+    pub fn witness(&self, phase: Phase) -> Option<&Value> {
+        self.survey.as_ref()?.witness(phase)
     }
 }

@@ -12,6 +12,8 @@ pub enum Side {
 }
 
 impl Side {
+    pub const BOTH: [Self; 2] = [Self::Success, Self::Failure];
+
     /// The metric's field.
     pub fn field(self) -> &'static str {
         match self {
@@ -113,6 +115,13 @@ pub struct Answers {
 }
 
 impl Answers {
+    pub fn of(&self, side: Side) -> Option<&Result<bool, Stop>> {
+        match side {
+            Side::Success => self.success.as_ref(),
+            Side::Failure => self.failure.as_ref(),
+        }
+    }
+
     /// Both conditions always run. Failure wins, and an absent one is the negation of the other.
     pub fn measured(&self) -> Measured {
         let error =

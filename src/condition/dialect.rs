@@ -35,6 +35,25 @@ pub(super) enum Function {
 }
 
 impl Function {
+    /// Whether it wants a number or a string, and refuses a list.
+    pub fn takes_one_value(self) -> bool {
+        matches!(
+            self,
+            Self::AsInt
+                | Self::AsFloat
+                | Self::IsNaN
+                | Self::IsInf
+                | Self::Abs
+                | Self::Int
+                | Self::Float
+                | Self::Ceil
+                | Self::Floor
+                | Self::Round
+                | Self::Lower
+                | Self::Upper
+        )
+    }
+
     pub fn name(self) -> &'static str {
         let entry = FUNCTIONS.iter().find(|(_, function, _)| *function == self);
         entry.map_or("", |(name, ..)| name)

@@ -45,7 +45,7 @@ impl Value {
         }
     }
 
-    pub(super) fn number(&self) -> Option<f64> {
+    pub fn number(&self) -> Option<f64> {
         match *self {
             Self::Int(number) => Some(number as f64),
             Self::Float(number) => Some(number),
@@ -60,6 +60,17 @@ impl Value {
             Self::List(items) => Some(items.len()),
             Self::Records(items) => Some(items.len()),
             _ => None,
+        }
+    }
+
+    /// The values and bytes in it, itself included.
+    pub(super) fn size(&self) -> usize {
+        1 + match self {
+            Self::String(text) => text.len(),
+            Self::Floats(items) | Self::Record(items) => items.len(),
+            Self::List(_) | Self::Records(_) => self.items().map(|item| item.size()).sum(),
+            Self::Map(fields) => fields.values().map(Self::size).sum(),
+            Self::Nil | Self::Bool(_) | Self::Int(_) | Self::Float(_) => 0,
         }
     }
 

@@ -7,6 +7,7 @@ mod rule;
 mod scope;
 mod versions;
 
+mod conditions;
 mod experiment;
 mod limits;
 mod retry;
@@ -47,6 +48,19 @@ pub static RULES: &[&Rule] = &[
     &retry::stale_retry::RULE,
     &retry::retry_skips_analysis::RULE,
     &unknown_field::RULE,
+    &conditions::condition_invalid::RULE,
+    &conditions::condition_type_mismatch::RULE,
+    &conditions::condition_constant::RULE,
+    &conditions::no_condition::RULE,
+    &conditions::conditions_disagree::RULE,
+    &conditions::no_data_errors::RULE,
+    &conditions::no_data_passes::RULE,
+    &conditions::nan_fails::RULE,
+    &conditions::only_first_series::RULE,
+    &conditions::query_invalid::RULE,
+    &conditions::query_not_scoped::RULE,
+    &conditions::provider_misconfigured::RULE,
+    &conditions::web_text_passes::RULE,
     &waivers::EXPIRED,
     &waivers::INVALID,
     &waivers::UNUSED,

@@ -52,7 +52,7 @@ impl MetricScope<'_> {
     }
 
     pub fn reach(&self) -> &Reach {
-        self.reach.get_or_init(|| Reach::of(&self.metric))
+        self.reach.get_or_init(|| Reach::of(&self.metric, self.controller))
     }
 
     pub fn gate(&self) -> Option<Gate<'_>> {

@@ -29,7 +29,7 @@ pub fn telling(start: &Timeline, metric: &Metric, controller: &Controller) -> Ve
         measure(&result, metric, controller)
             .map_err(|_| "Not known: a condition needs an --arg, or is beyond this simulation.")
     };
-    let reach = Reach::of(metric);
+    let reach = Reach::of(metric, controller);
     let mut scenarios = vec![
         scenario("all-pass", "every measurement passes", all(Phase::Successful, reach.pass)),
         scenario("all-fail", "every measurement fails", all(Phase::Failed, reach.fail)),

@@ -11,26 +11,28 @@ use super::types::{not_boolean, wrong_operand};
 use super::value::{VALUES, Value};
 use crate::argo::Controller;
 
-/// Nodes visited, plus items and bytes made or scanned. It bounds nested loops, ranges and `let`.
-const MAX_STEPS: usize = 20_000;
+/// What a run may spend for each byte of the text and each item of the result. Steps are nodes
+/// visited, and items and bytes made or scanned, so nested loops, ranges and `let` stay linear.
+const STEPS_PER_BYTE_AND_ITEM: usize = 2;
 
 pub(super) fn run(
     condition: &Condition<'_>,
     result: &Value,
     controller: &Controller,
 ) -> Answer<bool> {
-    let mut machine = Machine {
-        condition,
-        controller,
-        result,
-        element: Value::Nil,
-        variables: Vec::new(),
-        steps: MAX_STEPS,
-    };
-    match machine.eval(condition.root)? {
+    match Machine::new(condition, result, controller).eval(condition.root)? {
         Value::Bool(answer) => Ok(answer),
         other => not_boolean(condition.tree[condition.root].span, other.type_of()),
     }
+}
+
+/// The value of a node that does not look at the result.
+pub(super) fn constant(
+    condition: &Condition<'_>,
+    id: NodeId,
+    controller: &Controller,
+) -> Answer<Value> {
+    Machine::new(condition, &Value::Nil, controller).eval(id)
 }
 
 struct Machine<'a> {
@@ -43,7 +45,18 @@ struct Machine<'a> {
     steps: usize,
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn new(condition: &'a Condition<'a>, result: &'a Value, controller: &'a Controller) -> Self {
+        Self {
+            condition,
+            controller,
+            result,
+            element: Value::Nil,
+            variables: Vec::new(),
+            steps: (STEPS_PER_BYTE_AND_ITEM * condition.text.len()).saturating_mul(result.size()),
+        }
+    }
+
     fn spend(&mut self, steps: usize) -> Answer<()> {
         self.steps = self.steps.checked_sub(steps).ok_or(Stop::Unknown)?;
         Ok(())

@@ -9,6 +9,9 @@ use crate::condition::tree::{Binary, Kind, NodeId, Operator};
 use crate::condition::types::{wrong_operand, wrong_operands};
 use crate::condition::value::Value;
 
+/// expr refuses a range that is far longer, by a limit that varies with its version.
+const MAX_RANGE: f64 = 100_000.0;
+
 impl Machine<'_> {
     pub(super) fn binary(&mut self, binary: Binary, span: Span) -> Answer<Value> {
         let Binary { operator, left, right, .. } = binary;
@@ -144,7 +147,7 @@ impl Machine<'_> {
         let bound =
             |id| self.condition.tree.literal(id).and_then(Value::number).ok_or(Stop::Unknown);
         let (low, high) = (bound(range.left)?, bound(range.right)?);
-        if high - low > super::MAX_STEPS as f64 {
+        if high - low > MAX_RANGE {
             return Err(Stop::Unknown);
         }
         // A range holds integers only, but the oldest expr compares with its ends.

@@ -1,6 +1,6 @@
 //! A metric that tolerates as many failures as it takes measurements.
 
-use crate::argo::{FieldPath, ProviderKind};
+use crate::argo::{FieldPath, Phase, ProviderKind};
 use crate::rules::{Check, Level, MetricScope, Reports, Rule};
 use crate::text::counted;
 
@@ -24,12 +24,15 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         (_, 1) => "the measurement fails".to_owned(),
         _ => format!("all {taken} measurements fail"),
     };
+    let example =
+        gate.reach.witness(Phase::Failed).map(|result| format!(" (as a result of {result} does)"));
     let message = format!(
         "{} can never fail: it takes {} and tolerates {}.\n\
-         If {what_fails}, the AnalysisRun is still Successful and the release is promoted.",
+         If {what_fails}{}, the AnalysisRun is still Successful and the release is promoted.",
         scope.title(),
         counted(taken, "measurement"),
         counted(tolerated, "failure"),
+        example.unwrap_or_default(),
     );
     let fix = format!(
         "set failureLimit: {}{}, or raise count to {} or more{}",

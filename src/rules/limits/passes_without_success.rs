@@ -34,12 +34,16 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         );
         (events.to_owned(), fix)
     };
+    let example = gate.reach.witness(Phase::Inconclusive).map(|result| {
+        format!("\nA result of {result} meets neither condition, and is Inconclusive.")
+    });
     let message = format!(
         "{} can pass without one successful measurement: it takes {} and tolerates {} Inconclusive.\n\
-         With {events}, the AnalysisRun is Successful and the release is promoted.",
+         With {events}, the AnalysisRun is Successful and the release is promoted.{}",
         scope.title(),
         counted(taken, "measurement"),
         gate.limits.inconclusive,
+        example.unwrap_or_default(),
     );
     let finding = reports.add(FieldPath::of("inconclusiveLimit"), message, fix);
     if failed > 0 || gate.reach.inconclusive != Possible::Yes {

@@ -1,0 +1,194 @@
+//! What a metric's conditions make of everything that its provider can give.
+//!
+//! One sample shows that something can happen. Only a complete survey shows that it cannot.
+
+mod probes;
+mod results;
+
+pub use results::{Form, NoData, Odds, Results};
+
+use super::Possible;
+use crate::argo::{Controller, Phase};
+use crate::condition::{
+    Answers, Cause, Condition, Conditions, Fault, Measured, Reading, Side, Stop, Value,
+};
+use probes::Probes;
+
+/// What a sample stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Case {
+    /// One number, which the conditions name.
+    Threshold,
+    /// One number, for all those between two thresholds.
+    Between,
+    /// Several numbers, or data that is no number.
+    Other,
+    Infinite,
+    NaN(Odds),
+    NoData(Odds),
+}
+
+impl Case {
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Threshold | Self::Between | Self::Other)
+    }
+
+    pub fn odds(self) -> Odds {
+        match self {
+            Self::NaN(odds) | Self::NoData(odds) => odds,
+            _ => Odds::Expected,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub value: Value,
+    pub case: Case,
+    pub answers: Answers,
+    /// `None` if we cannot tell.
+    pub phase: Option<Phase>,
+}
+
+impl Sample {
+    pub fn holds(&self, side: Side) -> bool {
+        self.answers.of(side) == Some(&Ok(true))
+    }
+
+    pub fn fault(&self, side: Side) -> Option<&Fault> {
+        match self.answers.of(side) {
+            Some(Err(Stop::Fault(fault))) => Some(fault),
+            _ => None,
+        }
+    }
+}
+
+/// A condition that errors on every result with data.
+#[derive(Clone, Debug)]
+pub struct Broken {
+    pub side: Side,
+    pub fault: Fault,
+    /// Another provider or query would not mend it.
+    pub is_invalid: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Survey {
+    pub results: Results,
+    pub reading: Reading,
+    /// Those of one form are together, single numbers first and in ascending order.
+    pub samples: Vec<Sample>,
+    /// Every result gets the same answers as some sample.
+    pub is_complete: bool,
+    pub broken: Vec<Broken>,
+}
+
+impl Survey {
+    pub fn new(success: &str, failure: &str, results: Results, controller: &Controller) -> Self {
+        let conditions = Conditions::new(success, failure, controller);
+        let mut reading = Reading::default();
+        for condition in Side::BOTH.into_iter().filter_map(|side| conditions.side(side)?.ok()) {
+            condition.read_into(&mut reading, controller);
+        }
+        let Probes { values, is_complete, .. } = Probes::new(&reading, &results);
+        let samples = measure_all(&conditions, values, controller);
+        let mut survey = Self { results, reading, samples, is_complete, broken: Vec::new() };
+        let broken =
+            Side::BOTH.map(|side| survey.find_broken(side, conditions.side(side)?, controller));
+        survey.broken.extend(broken.into_iter().flatten());
+        survey
+    }
+
+    fn find_broken(
+        &self,
+        side: Side,
+        condition: Result<&Condition<'_>, &Stop>,
+        controller: &Controller,
+    ) -> Option<Broken> {
+        let condition = match condition {
+            Ok(condition) => condition,
+            Err(Stop::Fault(fault)) => {
+                return Some(Broken { side, fault: fault.clone(), is_invalid: true });
+            }
+            Err(Stop::Unknown) => return None,
+        };
+        let is_typed = !self.results.is_guess && self.results.forms != [Form::Json];
+        if !is_typed || self.data().any(|sample| sample.fault(side).is_none()) {
+            return None;
+        }
+        let refusal = |form: &Form| match condition.check(form.type_of(), controller) {
+            Err(Stop::Fault(fault)) => Some(fault),
+            _ => None,
+        };
+        let fault = match self.results.forms.iter().map(refusal).collect::<Option<Vec<_>>>() {
+            Some(refusals) => refusals.into_iter().next()?,
+            None => self.data().next().filter(|_| self.is_complete)?.fault(side)?.clone(),
+        };
+        Some(Broken { side, is_invalid: fault.cause == Cause::NotBoolean, fault })
+    }
+
+    pub fn data(&self) -> impl Iterator<Item = &Sample> {
+        self.samples.iter().filter(|sample| sample.case.is_data())
+    }
+
+    /// What a query that finds nothing gives, where that is to be expected.
+    pub fn no_data(&self) -> Option<&Sample> {
+        self.samples.iter().find(|sample| sample.case == Case::NoData(Odds::Expected))
+    }
+
+    /// NaN, where the query is prone to it.
+    pub fn nan(&self) -> Option<&Sample> {
+        self.samples.iter().find(|sample| sample.case == Case::NaN(Odds::Expected))
+    }
+
+    /// Whether the samples' phases are all the phases that there are.
+    pub fn is_decided(&self) -> bool {
+        self.is_complete && self.samples.iter().all(|sample| sample.phase.is_some())
+    }
+
+    /// A result that the provider can be expected to give and that has this phase.
+    pub fn witness(&self, phase: Phase) -> Option<&Value> {
+        let shows =
+            |sample: &&Sample| sample.phase == Some(phase) && sample.case.odds() == Odds::Expected;
+        self.samples.iter().find(shows).map(|sample| &sample.value)
+    }
+
+    /// `Never` leaves aside what only a result of remote odds can do.
+    pub fn possible(&self, phase: Phase) -> Possible {
+        let may_show =
+            |sample: &Sample| sample.phase == Some(phase) && sample.case.odds() == Odds::Unknown;
+        if self.witness(phase).is_some() {
+            Possible::Yes
+        } else if self.samples.iter().any(may_show) || !self.is_decided() && self.broken.is_empty()
+        {
+            Possible::Unknown
+        } else {
+            Possible::Never
+        }
+    }
+}
+
+fn measure_all(
+    conditions: &Conditions<'_>,
+    values: Vec<(Value, Case)>,
+    controller: &Controller,
+) -> Vec<Sample> {
+    let mut checked = None;
+    let sample = |(value, case): (Value, Case)| {
+        let found = value.type_of();
+        checked.take_if(|(known, _)| *known != found);
+        let answers = checked
+            .get_or_insert_with(|| (found, conditions.for_type(found, controller)))
+            .1
+            .answers(&value);
+        let phase = match answers.measured() {
+            Measured::Successful => Some(Phase::Successful),
+            Measured::Failed => Some(Phase::Failed),
+            Measured::Inconclusive => Some(Phase::Inconclusive),
+            Measured::Error(_) => Some(Phase::Error),
+            Measured::Unknown => None,
+        };
+        Sample { value, case, answers, phase }
+    };
+    values.into_iter().map(sample).collect()
+}

@@ -1,0 +1,68 @@
+//! What a PromQL query can return, worked out from its text.
+//!
+//! `promql-parser` alone takes longer than all the rest of a review, so [`reader`] goes through
+//! everyday queries in one pass with no tree. The library has the last word on what it declines.
+
+mod functions;
+mod matcher;
+mod reader;
+mod scanner;
+mod shape;
+
+use std::panic::catch_unwind;
+
+use promql_parser::parser::value::ValueType;
+
+pub use shape::{Kind, NanCause, NoData, Shape};
+
+use crate::argo::has_placeholder;
+
+const MAX_LENGTH: usize = 16 * 1024;
+/// The library's tree is as deep as its operators and brackets are many, and it recurses on it.
+const MAX_LIBRARY_PARTS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Query<'q> {
+    Understood(Shape<'q>),
+    /// It does not parse, for this reason, which may hold users' text.
+    Invalid(String),
+    Unknown,
+}
+
+/// An arg whose value is unknown may be left in the text. No such query is `Invalid`.
+pub fn analyse(query: &str) -> Query<'_> {
+    if query.len() > MAX_LENGTH {
+        return Query::Unknown;
+    }
+    match reader::read(query) {
+        Ok(shape) if shape.kind == Kind::Unknown => Query::Unknown,
+        Ok(shape) => Query::Understood(shape),
+        Err(_) if has_placeholder(query) => Query::Unknown,
+        Err(reader::Declined::Unfamiliar) => ask_library(query),
+        Err(reader::Declined::Dialect) => Query::Unknown,
+        Err(reader::Declined::BadRegex(reason)) => Query::Invalid(reason),
+    }
+}
+
+fn ask_library(query: &str) -> Query<'static> {
+    let parts = query.matches(|c: char| "([+-*/%^<>=".contains(c)).count();
+    let words = query.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    if parts + words.filter(|word| scanner::word_operator(word).is_some()).count()
+        > MAX_LIBRARY_PARTS
+    {
+        return Query::Unknown;
+    }
+    // It would compile every regular expression, at any cost, and by Rust's rules and not Go's.
+    let without_regexes = query.replace("=~", "= ").replace("!~", "!=");
+    let parsed = catch_unwind(|| {
+        promql_parser::parser::parse(&without_regexes).map(|tree| tree.value_type())
+    });
+    match parsed {
+        Ok(Ok(ValueType::Scalar)) => Query::Understood(Shape::of(Kind::Scalar)),
+        Ok(Ok(ValueType::Vector)) => Query::Understood(Shape::of(Kind::Vector)),
+        Ok(Ok(ValueType::Matrix)) => Query::Understood(Shape::of(Kind::Matrix)),
+        Ok(Ok(ValueType::String)) => Query::Understood(Shape::of(Kind::String)),
+        Ok(Err(reason)) => Query::Invalid(reason),
+        Err(_) => Query::Unknown,
+    }
+}

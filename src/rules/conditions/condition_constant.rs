@@ -1,0 +1,84 @@
+//! Conditions that give every result the same verdict.
+
+use super::{ceiling, leading_side, no_condition, path_of, setting, sound_survey, text_of};
+use crate::argo::Phase;
+use crate::assess::survey::{Case, Odds, Sample, Survey};
+use crate::condition::Side;
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "condition-constant",
+    Level::Deny,
+    include_str!("../../../docs/rules/condition-constant.md"),
+    &[Check::Verdict(check)],
+)
+.across_objects();
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(survey) = sound_survey(scope).filter(|_| !no_condition::has_none(&scope.metric))
+    else {
+        return;
+    };
+    let Some((phase, is_total)) = verdict(survey) else { return };
+    let consequence = match (phase, is_total) {
+        (Phase::Successful, true) => "passes.\nA broken release is promoted like any other.",
+        (Phase::Successful, false) => {
+            "passes; only no data or NaN does not.\nA broken release is promoted like any other."
+        }
+        _ => "fails.\nNo release can pass it.",
+    };
+    let message = format!(
+        "{} gives the same verdict whatever it measures: every value {consequence}",
+        scope.title()
+    );
+    let overrules = phase == Phase::Failed && !scope.metric.failure_condition.is_empty();
+    let side = if overrules { Side::Failure } else { leading_side(&scope.metric) };
+    let fix = with_other_connective(scope, survey, side).map_or_else(
+        || {
+            "compare the result with a threshold that a good release meets and a bad one misses"
+                .to_owned()
+        },
+        |text| format!("set {}", setting(side, &text)),
+    );
+    let level = if is_total { ceiling(&scope.metric, side) } else { Level::Warn };
+    reports.add(path_of(side), message, fix).at_most(level);
+}
+
+/// The phase of all data, and whether no other result can change the verdict.
+pub(super) fn verdict(survey: &Survey) -> Option<(Phase, bool)> {
+    let mut phases =
+        survey.data().filter_map(|sample| sample.phase).filter(|phase| *phase != Phase::Error);
+    let phase =
+        phases.next().filter(|first| survey.is_decided() && phases.all(|phase| phase == *first))?;
+    let has = |phase| survey.samples.iter().any(|sample| sample.phase == Some(phase));
+    match phase {
+        // `len(result) == 0` fails on all data, and is how to say "no alert is firing".
+        Phase::Failed => (!has(Phase::Successful)).then_some((phase, true)),
+        Phase::Successful => {
+            let stops = |sample: &Sample| {
+                matches!(sample.phase, Some(Phase::Failed | Phase::Inconclusive))
+                    && (sample.case != Case::NaN(Odds::Remote) || survey.reading.tests_nan)
+            };
+            let is_total = !survey.samples.iter().any(stops);
+            // `len(result) > 0` passes on all data too, but has no threshold that was meant to matter.
+            (is_total || survey.data().any(|sample| sample.case == Case::Threshold))
+                .then_some((phase, is_total))
+        }
+        _ => None,
+    }
+}
+
+/// The usual cause is `&&` for `||`, or the reverse, between two bounds.
+fn with_other_connective(scope: &MetricScope<'_>, survey: &Survey, side: Side) -> Option<String> {
+    let text = text_of(&scope.metric, side);
+    let swaps = [("||", "&&"), ("&&", "||"), (" or ", " and "), (" and ", " or ")];
+    let candidates = swaps
+        .into_iter()
+        .filter_map(|(old, new)| text.rsplit_once(old).map(|(a, b)| [a, new, b].concat()));
+    candidates.filter(|_| text == text_of(scope.written, side)).find(|candidate| {
+        let again = super::survey_with(scope, survey, side, candidate);
+        [Phase::Successful, Phase::Failed]
+            .iter()
+            .all(|phase| again.data().any(|sample| sample.phase == Some(*phase)))
+    })
+}

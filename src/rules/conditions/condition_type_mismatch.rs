@@ -1,0 +1,51 @@
+//! A condition that takes the provider's result for another type.
+
+use super::{ceiling, mend, rewrite, shown, text_of};
+use crate::assess::survey::Form;
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "condition-type-mismatch",
+    Level::Deny,
+    include_str!("../../../docs/rules/condition-type-mismatch.md"),
+    &[Check::Measurement(check)],
+);
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(survey) = &scope.reach().survey else { return };
+    let forms = survey.results.forms;
+    for broken in survey.broken.iter().filter(|broken| !broken.is_invalid) {
+        let text = text_of(&scope.metric, broken.side);
+        let message = format!(
+            "{} has a {} that does not fit its result, which is {}: in `{}`, {}.\n\
+             Every measurement with data is an Error, and the release is aborted.",
+            scope.title(),
+            broken.side.field(),
+            described(forms),
+            shown(broken.fault.span.of(text)),
+            broken.fault,
+        );
+        mend::report(scope, broken.side, message, || advice(forms), reports)
+            .at_most(ceiling(&scope.metric, broken.side));
+    }
+}
+
+fn described(forms: &[Form]) -> &'static str {
+    match forms {
+        [Form::Number] => "one number",
+        [Form::Numbers] => "a list of numbers, even when there is only one",
+        [Form::Number, Form::Numbers] => "a number or a list of numbers",
+        [Form::Records] => "a list of records with their numbers in .Values",
+        [Form::Row, ..] => "a row of named fields, or a list of rows",
+        _ => "a list",
+    }
+}
+
+fn advice(forms: &[Form]) -> String {
+    let one = format!("compare {} with a number", rewrite::number_in(forms));
+    if forms == [Form::Numbers] {
+        one + ", or every item, as in all(result, {# < 0.05})"
+    } else {
+        one
+    }
+}

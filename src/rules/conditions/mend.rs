@@ -1,0 +1,185 @@
+//! Finds the text that a broken condition was meant to be, one fault at a time.
+
+use super::rewrite::{self, replaced, with_operand};
+use super::{path_of, setting, text_of};
+use crate::argo::{Controller, has_placeholder};
+use crate::assess::survey::{Form, Results, Survey};
+use crate::condition::{Cause, Condition, Fault, Side, Span, Stop};
+use crate::rules::{Finding, MetricScope, Reports};
+use crate::text::near_miss;
+
+const MAX_FAULTS: usize = 6;
+const NAMES: [&str; 8] =
+    ["result", "asInt", "asFloat", "isNaN", "isInf", "isNil", "default", "len"];
+
+struct Mended {
+    text: String,
+    /// The author can have meant nothing else.
+    is_certain: bool,
+}
+
+/// Reports a broken condition with its mended text, or with `otherwise` if we find none.
+pub(super) fn report<'r>(
+    scope: &MetricScope<'_>,
+    side: Side,
+    message: String,
+    otherwise: impl FnOnce() -> String,
+    reports: &'r mut Reports,
+) -> &'r mut Finding {
+    let mended = mend(scope, side);
+    let fix = mended
+        .as_ref()
+        .map_or_else(otherwise, |mended| format!("set {}", setting(side, &mended.text)));
+    let finding = reports.add(path_of(side), message, fix);
+    match mended {
+        Some(Mended { text, is_certain: true }) => finding.fixed_by(text),
+        _ => finding,
+    }
+}
+
+fn mend(scope: &MetricScope<'_>, side: Side) -> Option<Mended> {
+    let results = scope.reach().survey.as_ref().map(|survey| &survey.results);
+    let mender = Mender { side, results, controller: scope.controller };
+    // As written, so that its args stay args; but the fault may be in the value of one.
+    let (written, filled) = (text_of(scope.written, side), text_of(&scope.metric, side));
+    let text = if mender.fault(written).is_some() { written } else { filled };
+    let mut mended = Mended { text: text.trim().to_owned(), is_certain: text == written };
+    for _ in 0..MAX_FAULTS {
+        let Some(fault) = mender.fault(&mended.text) else {
+            // Text that we no longer understand is not known to be mended.
+            let is_known = has_placeholder(&mended.text)
+                || Condition::parse(&mended.text, scope.controller).is_ok();
+            return (is_known && !mended.text.is_empty()).then_some(mended);
+        };
+        let next =
+            mender.spelling(&mended.text, &fault).or_else(|| mender.operands(&mended.text))?;
+        mended = Mended { is_certain: mended.is_certain && next.is_certain, ..next };
+    }
+    None
+}
+
+struct Mender<'a> {
+    side: Side,
+    results: Option<&'a Results>,
+    controller: &'a Controller,
+}
+
+impl Mender<'_> {
+    fn fault(&self, text: &str) -> Option<Fault> {
+        match (self.results, Condition::parse(text, self.controller)) {
+            (_, Err(Stop::Fault(fault))) => Some(fault),
+            (Some(results), Ok(_)) => Survey::new(text, "", results.clone(), self.controller)
+                .broken
+                .pop()
+                .map(|broken| broken.fault),
+            _ => None,
+        }
+    }
+
+    /// Habits from other languages, and slips of the finger.
+    fn spelling(&self, text: &str, fault: &Fault) -> Option<Mended> {
+        let Span { start, end } = fault.span;
+        let (before, word, after) = (text.get(..start)?, text.get(start..end)?, text.get(end..)?);
+        let put = |end, with: &str, is_certain| {
+            Some(Mended { text: replaced(text, Span { start, end }, with)?, is_certain })
+        };
+        let is_digit = |c: char| c.is_ascii_digit();
+        match (fault.cause, word.to_ascii_lowercase().as_str()) {
+            (Cause::Syntax, "=") if after.starts_with('>') => put(end + 1, ">=", true),
+            (Cause::Syntax, "=") if after.starts_with('<') => put(end + 1, "<=", true),
+            (Cause::Syntax, "=") if before.ends_with('=') => put(end, "", true),
+            (Cause::Syntax, "=") => put(end, "==", true),
+            (Cause::Syntax, "≥") => put(end, ">=", true),
+            (Cause::Syntax, "≤") => put(end, "<=", true),
+            (Cause::Syntax, "and" | "&") => put(end, "&&", true),
+            (Cause::Syntax, "or" | "|") => put(end, "||", true),
+            (Cause::Syntax, ",") if before.ends_with(is_digit) && after.starts_with(is_digit) => {
+                put(end, ".", true)
+            }
+            (Cause::Syntax, "") => percentage(text),
+            (Cause::Syntax, escape) if escape.starts_with('\\') && escape.len() > 1 => {
+                put(end, &format!("\\{word}"), true)
+            }
+            (Cause::TooNew, ";") if after.is_empty() => put(end, "", true),
+            (Cause::TooNew, "<" | "<=" | ">" | ">=") => {
+                let middle = before.rsplit_once(['<', '>'])?.1.trim_start_matches('=').trim();
+                put(end, &format!("&& {middle} {word}"), !middle.contains([')', '}']))
+            }
+            (Cause::UnknownName, "null" | "none" | "nil") => put(end, "nil", true),
+            (Cause::UnknownName, lower @ ("true" | "false" | "not")) => put(end, lower, true),
+            (Cause::UnknownName, "args") => {
+                let name = after
+                    .strip_prefix('.')?
+                    .split(|c: char| !c.is_alphanumeric() && !"-_".contains(c))
+                    .next()?;
+                put(end + 1 + name.len(), &format!("{{{{args.{name}}}}}"), false)
+            }
+            (Cause::UnknownName, _) => match near_miss(word, NAMES) {
+                Some(name) => put(end, name, true),
+                None if before.trim_end().ends_with("==")
+                    && !after.starts_with(['.', '(', '[']) =>
+                {
+                    put(end, &format!("\"{word}\""), false)
+                }
+                None => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Operands of the wrong type for the provider.
+    fn operands(&self, text: &str) -> Option<Mended> {
+        let swap = |old, new| with_operand(text, old, new, self.controller);
+        let results = self.results?;
+        let (mended, is_certain) = match results.forms {
+            [Form::Number] => (swap("result[0]", "result"), true),
+            [Form::Numbers] => match self.without_default(text) {
+                Some(mended) => (Some(mended), false),
+                None => (
+                    swap("result", "result[0]").map(|text| self.for_list(&text, results)),
+                    results.grouped_by.is_none(),
+                ),
+            },
+            [Form::Records] if text.contains(".values") => {
+                (Some(text.replace(".values", ".Values")), true)
+            }
+            [Form::Records] => {
+                let number = rewrite::number_in(results.forms);
+                (swap("result[0]", number).or_else(|| swap("result", number)), false)
+            }
+            [Form::Items] => (swap("result", "result[0]"), true),
+            _ => (None, false),
+        };
+        mended.map(|text| Mended { text, is_certain }).or_else(|| unquoted_number(text))
+    }
+
+    fn for_list(&self, text: &str, results: &Results) -> String {
+        let text = rewrite::with_list_guards(text);
+        let every = || rewrite::over_every_series(&text, self.side, self.controller);
+        results.grouped_by.as_ref().and_then(|_| every()).unwrap_or(text)
+    }
+
+    /// Argo's `default` gives back the whole list, even an empty one.
+    fn without_default(&self, text: &str) -> Option<String> {
+        let call = Condition::parse(text, self.controller).ok()?.first_default_call()?;
+        let choice = format!("({} ? result[0] : {})", rewrite::HAS_DATA, call.fallback.of(text));
+        replaced(text, call.whole, &choice)
+            .filter(|_| matches!(call.value.of(text), "result" | "result[0]"))
+    }
+}
+
+/// `95%` at the end. The query may give 0.95 or 95.
+fn percentage(text: &str) -> Option<Mended> {
+    let number = text.strip_suffix('%')?;
+    let before = number.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let ratio: f64 = format!("{}e-2", number.strip_prefix(before)?).parse().ok()?;
+    Some(Mended { text: format!("{before}{ratio}"), is_certain: false })
+}
+
+fn unquoted_number(text: &str) -> Option<Mended> {
+    let (before, rest) = text.split_once(['\'', '"'])?;
+    let (inside, after) = rest.split_once(['\'', '"'])?;
+    let is_certain = inside.parse::<f64>().is_ok_and(f64::is_finite);
+    (is_certain || has_placeholder(inside))
+        .then(|| Mended { text: [before, inside, after].concat(), is_certain })
+}

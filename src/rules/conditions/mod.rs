@@ -1,0 +1,99 @@
+//! One metric: its conditions, its query and its provider.
+
+pub mod condition_constant;
+pub mod condition_invalid;
+pub mod condition_type_mismatch;
+pub mod conditions_disagree;
+pub mod nan_fails;
+pub mod no_condition;
+pub mod no_data_errors;
+pub mod no_data_passes;
+pub mod only_first_series;
+pub mod provider_misconfigured;
+pub mod query_invalid;
+pub mod query_not_scoped;
+pub mod web_text_passes;
+
+mod mend;
+mod rewrite;
+
+use super::{Level, MetricScope};
+use crate::argo::{FieldPath, Metric, ProviderKind};
+use crate::assess::survey::Survey;
+use crate::condition::Side;
+use crate::text::{printable, shortened};
+
+const ALWAYS_ERRORS: &str = "Every measurement is an Error, and the release is aborted.";
+
+fn text_of(metric: &Metric, side: Side) -> &str {
+    match side {
+        Side::Success => &metric.success_condition,
+        Side::Failure => &metric.failure_condition,
+    }
+}
+
+fn path_of(side: Side) -> FieldPath {
+    FieldPath::of(side.field())
+}
+
+/// The condition that a finding about both is placed on.
+fn leading_side(metric: &Metric) -> Side {
+    if metric.success_condition.is_empty() { Side::Failure } else { Side::Success }
+}
+
+/// A field of the metric's one provider.
+fn provider_path(metric: &Metric, field: &'static str) -> FieldPath {
+    FieldPath::of("provider").at(metric.provider.kind().map_or("", ProviderKind::key)).at(field)
+}
+
+/// The survey, unless a condition always errors: that cause hides all others.
+fn sound_survey<'s>(scope: &'s MetricScope<'_>) -> Option<&'s Survey> {
+    scope
+        .reach()
+        .survey
+        .as_ref()
+        .filter(|survey| survey.broken.is_empty() && survey.results.query_fault.is_none())
+}
+
+/// The most that can be said about a condition's text.
+fn ceiling(metric: &Metric, side: Side) -> Level {
+    let may_go_unread = metric.provider.web.as_ref().is_some_and(|web| web.json_path.is_empty())
+        || metric.provider.kind() == Some(ProviderKind::Plugin);
+    if may_go_unread || awaits_substitution(text_of(metric, side)) {
+        Level::Warn
+    } else {
+        Level::Deny
+    }
+}
+
+/// Flux, Kustomize or envsubst may fill in such a variable on the way to the cluster.
+fn awaits_substitution(text: &str) -> bool {
+    text.contains("${") || text.contains("$(")
+}
+
+/// A condition or a part of one, on one line of a message.
+fn shown(text: &str) -> String {
+    let mut lines = text.trim().lines().map(str::trim);
+    let first = lines.next().unwrap_or_default().to_owned();
+    printable(&shortened(&lines.fold(first, |all, line| all + " " + line), 300)).into_owned()
+}
+
+/// `successCondition: text`, quoted where YAML needs it.
+fn setting(side: Side, text: &str) -> String {
+    let text = shown(text);
+    let is_plain = text.starts_with(|c: char| c.is_alphabetic() || c == '(')
+        && !text.contains(": ")
+        && !text.contains(" #");
+    if is_plain {
+        format!("{}: {text}", side.field())
+    } else {
+        format!("{}: '{}'", side.field(), text.replace('\'', "''"))
+    }
+}
+
+/// The survey that the metric would have with another text for one condition.
+fn survey_with(scope: &MetricScope<'_>, survey: &Survey, side: Side, text: &str) -> Survey {
+    let [success, failure] =
+        Side::BOTH.map(|each| if each == side { text } else { text_of(&scope.metric, each) });
+    Survey::new(success, failure, survey.results.clone(), scope.controller)
+}

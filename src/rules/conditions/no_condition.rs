@@ -1,0 +1,38 @@
+//! A query whose result nothing looks at.
+
+use super::{path_of, rewrite};
+use crate::argo::Metric;
+use crate::condition::Side;
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "no-condition",
+    Level::Warn,
+    include_str!("../../../docs/rules/no-condition.md"),
+    &[Check::Verdict(check)],
+);
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    if !has_none(&scope.metric) || scope.metric.provider.web.is_some() {
+        return;
+    }
+    let Some(survey) = &scope.reach().survey else { return };
+    let lack = if scope.metric.success_condition.is_empty() {
+        "no condition"
+    } else {
+        "no condition but \"true\""
+    };
+    let message = format!(
+        "{} has {lack}, so any value passes.\nOnly a failing query can stop the release.",
+        scope.title()
+    );
+    let fix = format!(
+        "set a successCondition such as {} < 0.05, or list the metric under dryRun if it is only to be recorded",
+        rewrite::number_in(survey.results.forms),
+    );
+    reports.add(path_of(Side::Success), message, fix);
+}
+
+pub(super) fn has_none(metric: &Metric) -> bool {
+    metric.failure_condition.is_empty() && matches!(metric.success_condition.trim(), "" | "true")
+}

@@ -1,0 +1,139 @@
+//! A measurement that is an Error when the query finds nothing.
+
+use super::rewrite::{self, HAS_DATA, IS_EMPTY, guarded};
+use super::{path_of, provider_path, setting, sound_survey, text_of};
+use crate::argo::ProviderKind;
+use crate::assess::survey::{Form, NoData, Sample, Survey};
+use crate::condition::{Side, Step};
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "no-data-errors",
+    Level::Advice,
+    include_str!("../../../docs/rules/no-data-errors.md"),
+    &[Check::Measurement(check)],
+);
+
+const ABORTS: &str =
+    "Errors are tried again after 10 s, and by default five in a row abort the release.";
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(survey) = sound_survey(scope) else { return };
+    if survey.results.no_data == NoData::Refused {
+        return report_refusal(scope, survey, reports);
+    }
+    let Some(sample) = survey.no_data().filter(|_| !reads_only_counts(survey)) else { return };
+    let Some((side, fault)) =
+        Side::BOTH.into_iter().find_map(|side| Some((side, sample.fault(side)?)))
+    else {
+        return;
+    };
+    let (is_healthy_case, has_guard) =
+        (survey.results.is_empty_when_healthy, survey.reading.has_guard);
+    let aggravation = match (is_healthy_case, has_guard) {
+        (true, _) => "\nThe query selects only errors, so a healthy release has no data.",
+        (_, true) => "\nThe guard that is there does not prevent it.",
+        _ => "",
+    };
+    let message = format!(
+        "{} is an Error when there is no data: result is {}, and in the {} {fault}.{aggravation}\n{ABORTS}",
+        scope.title(),
+        sample.value,
+        side.field(),
+    );
+    let fix = if is_healthy_case {
+        "give the errors a fallback in the query, as in (sum(rate(...)) or vector(0))".to_owned()
+    } else {
+        guards(scope, survey, sample)
+            .unwrap_or_else(|| "test for no data first, in both conditions".to_owned())
+    };
+    let finding = reports.add(path_of(side), message, fix);
+    if !aggravation.is_empty() {
+        finding.raised_to(Level::Warn);
+    }
+}
+
+/// A New Relic count of nothing is 0, not null.
+fn reads_only_counts(survey: &Survey) -> bool {
+    let is_count = |path: &[Step]| matches!(path, [Step::Field(name)] if name.to_lowercase().contains("count"));
+    survey.results.forms.contains(&Form::Row)
+        && survey.reading.uses.iter().all(|used| is_count(&used.path))
+}
+
+fn guards(scope: &MetricScope<'_>, survey: &Survey, sample: &Sample) -> Option<String> {
+    let erring = Side::BOTH.into_iter().filter(|side| sample.fault(*side).is_some());
+    let settings: Option<Vec<String>> =
+        erring.map(|side| Some(setting(side, &with_guard(scope, survey, side)?))).collect();
+    Some(format!("set {}", settings?.join(" and ")))
+}
+
+/// The condition with a test for no data, after which no data does not pass unless it was meant to.
+fn with_guard(scope: &MetricScope<'_>, survey: &Survey, side: Side) -> Option<String> {
+    let text = text_of(scope.written, side).trim();
+    let has_guard = survey.reading.has_guard;
+    let (has_data, has_none, text) = match survey.results.forms {
+        [Form::Numbers] if has_guard => {
+            let text = rewrite::with_list_guards(text);
+            match guard_moved_first(&text) {
+                Some(mended) => return Some(mended),
+                None => (HAS_DATA.to_owned(), IS_EMPTY.to_owned(), text),
+            }
+        }
+        [Form::Numbers] => (HAS_DATA.to_owned(), IS_EMPTY.to_owned(), text.to_owned()),
+        [Form::Records] => (
+            "len(result[0].Values) > 0".to_owned(),
+            "len(result[0].Values) == 0".to_owned(),
+            text.to_owned(),
+        ),
+        [Form::Number] => {
+            // The types are checked before any guard runs, so each use needs `default`.
+            let text =
+                rewrite::with_operand(text, "result", "default(result, 0.0)", scope.controller)?;
+            if text.contains("isNil(") || text.contains("nil") {
+                return Some(text);
+            }
+            ("!isNil(result)".to_owned(), "isNil(result)".to_owned(), text)
+        }
+        _ => {
+            let path = &survey.reading.uses.iter().find(|used| !used.path.is_empty())?.path;
+            let [Step::Field(name)] = path.as_slice() else { return None };
+            let field = Some(format!("result.{name}")).filter(|field| text.contains(field))?;
+            (format!("{field} != nil"), format!("{field} == nil"), text.to_owned())
+        }
+    };
+    let is_lone_failure = scope.metric.success_condition.is_empty();
+    Some(if is_lone_failure { format!("{has_none} || {text}") } else { guarded(&has_data, &text) })
+}
+
+/// The text with its test for an empty list in front, if it has one at either end.
+fn guard_moved_first(text: &str) -> Option<String> {
+    if text.strip_prefix(IS_EMPTY).is_some_and(|rest| rest.trim_start().starts_with("||")) {
+        return Some(text.to_owned());
+    }
+    let before = |guard, connective| {
+        text.strip_suffix(guard)?.trim_end().strip_suffix(connective).map(str::trim_end)
+    };
+    let after = text.strip_prefix(HAS_DATA).and_then(|rest| rest.trim_start().strip_prefix("&&"));
+    let needing_data = after.or_else(|| before(HAS_DATA, "&&")).map(|test| guarded(HAS_DATA, test));
+    needing_data.or_else(|| before(IS_EMPTY, "||").map(|test| format!("{IS_EMPTY} || {test}")))
+}
+
+fn report_refusal(scope: &MetricScope<'_>, survey: &Survey, reports: &mut Reports) {
+    let kind = scope.metric.provider.kind();
+    let fix = match kind {
+        Some(ProviderKind::Graphite) => "wrap the target in fallbackSeries(..., constantLine(0))",
+        Some(ProviderKind::Wavefront) => "wrap the query in default(0, ...)",
+        _ => "write the query so that it always returns a record",
+    };
+    // On Graphite a guard does catch a series whose points are all null.
+    let has_idle_guard = survey.reading.has_guard && kind != Some(ProviderKind::Graphite);
+    let message = format!(
+        "{} is an Error when its query finds nothing, before any condition runs{}.\n{ABORTS}",
+        scope.title(),
+        if has_idle_guard { ", so the guard in it does not help" } else { "" },
+    );
+    let finding = reports.add(provider_path(&scope.metric, "query"), message, fix);
+    if has_idle_guard {
+        finding.raised_to(Level::Warn);
+    }
+}

@@ -1,0 +1,206 @@
+//! Settings that a provider refuses on every measurement.
+
+mod datadog;
+mod kayenta;
+mod prometheus;
+mod web;
+
+use super::{ALWAYS_ERRORS, awaits_substitution, provider_path};
+use crate::argo::provider::{Authentication, CloudWatch};
+use crate::argo::{GoDuration, Version, has_placeholder};
+use crate::rules::{Check, Finding, Level, MetricScope, Reports, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "provider-misconfigured",
+    Level::Deny,
+    include_str!("../../../docs/rules/provider-misconfigured.md"),
+    &[Check::Measurement(check)],
+);
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let provider = &scope.metric.provider;
+    if provider.kind().is_none() {
+        return;
+    }
+    let review = &mut Review { scope, reports };
+    provider.prometheus.iter().for_each(|settings| prometheus::check(settings, review));
+    provider.datadog.iter().for_each(|settings| datadog::check(settings, review));
+    provider.web.iter().for_each(|settings| web::check(settings, review));
+    provider.kayenta.iter().for_each(|settings| kayenta::check(settings, review));
+    provider.cloud_watch.iter().for_each(|settings| check_cloud_watch(settings, review));
+    if let Some(new_relic) = &provider.new_relic {
+        review.timeout(new_relic.timeout, Version::V1_8);
+    }
+    if let Some(skywalking) = &provider.skywalking {
+        review.required_duration("interval", &skywalking.interval);
+    }
+    if provider.graphite.as_ref().is_some_and(|graphite| graphite.address.is_empty()) {
+        review.refuse("address", "has no Graphite address", "set address to the server's URL");
+    }
+    // The address is a key of the Secret that holds the tokens.
+    if let Some(wavefront) =
+        provider.wavefront.as_ref().filter(|wavefront| wavefront.address.contains("://"))
+    {
+        let problem = format!(
+            "has the address {}, which no key of a Secret can equal",
+            quoted(&wavefront.address)
+        );
+        review.refuse(
+            "address",
+            &problem,
+            "set address to the bare host name, as in the Secret wavefront-api-tokens",
+        );
+    }
+}
+
+fn check_cloud_watch(settings: &CloudWatch, review: &mut Review<'_, '_>) {
+    review.duration("interval", &settings.interval);
+    for (index, query) in settings.metric_data_queries.iter().enumerate() {
+        if query
+            .metric_stat
+            .as_ref()
+            .and_then(|stat| stat.period.as_ref())
+            .is_some_and(|period| period.is_misread())
+        {
+            let problem =
+                "has a period that is no whole number, which Argo sends to CloudWatch as 0";
+            let finding = review.refuse(
+                "metricDataQueries",
+                problem,
+                "set period to a number of seconds, such as 60",
+            );
+            finding.path = std::mem::take(&mut finding.path).index(index).at("metricStat.period");
+        }
+    }
+}
+
+struct Review<'r, 'a> {
+    scope: &'r MetricScope<'a>,
+    reports: &'r mut Reports,
+}
+
+impl Review<'_, '_> {
+    /// `problem` goes on from the metric's name; `field` is the provider's.
+    fn report(
+        &mut self,
+        field: &'static str,
+        problem: &str,
+        consequence: &str,
+        fix: impl Into<String>,
+    ) -> &mut Finding {
+        let message = format!("{} {problem}.\n{consequence}", self.scope.title());
+        self.reports.add(provider_path(&self.scope.metric, field), message, fix)
+    }
+
+    fn refuse(
+        &mut self,
+        field: &'static str,
+        problem: &str,
+        fix: impl Into<String>,
+    ) -> &mut Finding {
+        self.report(field, problem, ALWAYS_ERRORS, fix)
+    }
+
+    fn is_at_least(&self, version: Version) -> bool {
+        self.scope.controller.is_at_least(version)
+    }
+
+    fn duration(&mut self, field: &'static str, text: &str) {
+        if GoDuration::parse(text) != GoDuration::Invalid {
+            return;
+        }
+        let respelled = GoDuration::respelled(text);
+        let problem = format!("has the {field} {}, which is no Go duration", quoted(text));
+        let fix = format!(
+            "set {field}: {}",
+            respelled.as_deref().unwrap_or("5m, or another length in h, m and s")
+        );
+        let finding = self.refuse(field, &problem, fix);
+        match respelled {
+            Some(text) => finding.fixed_by(text),
+            None => finding.at_most(ceiling_for(text)),
+        };
+    }
+
+    fn required_duration(&mut self, field: &'static str, text: &str) {
+        if text.is_empty() {
+            self.refuse(
+                field,
+                &format!("has no {field} for its provider"),
+                format!("set {field} to a duration such as 1m"),
+            );
+        }
+        self.duration(field, text);
+    }
+
+    /// An older Argo than `since` has no such field.
+    fn timeout(&mut self, seconds: Option<i64>, since: Version) {
+        if seconds.is_some_and(i64::is_negative) && self.is_at_least(since) {
+            self.refuse(
+                "timeout",
+                "has a negative timeout",
+                "remove timeout, or set it to a number of seconds",
+            );
+        }
+    }
+
+    fn oauth2(&mut self, authentication: &Authentication) {
+        let oauth2 = &authentication.oauth2;
+        let is_used = !oauth2.token_url.is_empty() && !is_only_an_arg(&oauth2.token_url);
+        if is_used
+            && (oauth2.client_id.is_empty() || oauth2.client_secret.is_empty())
+            && self.is_at_least(Version::V1_7)
+        {
+            let problem = "uses OAuth2 without a clientId or without a clientSecret";
+            self.refuse(
+                "authentication.oauth2",
+                problem,
+                "set both, the secret through an arg with a secretKeyRef",
+            );
+        }
+    }
+
+    /// Reports an address that Go cannot send a request to.
+    fn url(&mut self, field: &'static str, text: &str) -> Option<&mut Finding> {
+        if text.is_empty() || has_placeholder(text) || is_url(text) {
+            return None;
+        }
+        let trimmed = text.trim();
+        let (mended, is_certain) = if is_url(trimmed) {
+            (trimmed.to_owned(), true)
+        } else {
+            (format!("http://{trimmed}"), false)
+        };
+        let fix = if is_url(&mended) && (is_certain || !text.contains(":/")) {
+            format!("set {field}: {}", quoted(&mended))
+        } else {
+            format!("set {field} to a URL such as http://host:9090")
+        };
+        let problem =
+            format!("has the {field} {}, which is no URL with a scheme and a host", quoted(text));
+        let finding = self.refuse(field, &problem, fix).at_most(ceiling_for(text));
+        Some(if is_certain { finding.fixed_by(mended) } else { finding })
+    }
+}
+
+fn ceiling_for(text: &str) -> Level {
+    if awaits_substitution(text) { Level::Warn } else { Level::Deny }
+}
+
+/// Such a field may turn out empty.
+fn is_only_an_arg(text: &str) -> bool {
+    text.starts_with("{{") && text.ends_with("}}")
+}
+
+/// As far as Go's `url.Parse` is certain to agree on a no.
+fn is_url(text: &str) -> bool {
+    let Some((scheme, rest)) = text.split_once("://") else { return false };
+    let host = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let before_fragment = text.split('#').next().unwrap_or_default();
+    scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
+        && !host.is_empty()
+        && !host.contains(' ')
+        && !before_fragment.contains(|c: char| c.is_ascii_control())
+}

@@ -1,0 +1,30 @@
+//! PromQL that does not parse.
+
+use super::{awaits_substitution, provider_path, shown};
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "query-invalid",
+    Level::Warn,
+    include_str!("../../../docs/rules/query-invalid.md"),
+    &[Check::Measurement(check)],
+);
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(reason) =
+        scope.reach().survey.as_ref().and_then(|survey| survey.results.query_fault.as_ref())
+    else {
+        return;
+    };
+    if scope.metric.provider.queries().any(awaits_substitution) {
+        return;
+    }
+    let message = format!(
+        "{} has a query that is not PromQL: {}.\n\
+         If the server refuses it too, every measurement is an Error and the release is aborted.",
+        scope.title(),
+        shown(reason),
+    );
+    let fix = "try the query on your server and correct it; waive this rule if the server has a wider language";
+    reports.add(provider_path(&scope.metric, "query"), message, fix);
+}
