@@ -77,11 +77,12 @@ impl fmt::Display for Version {
 pub struct Controller {
     version: Version,
     same_since: Cell<Version>,
+    stands_for_newer: bool,
 }
 
 impl Controller {
     pub fn new(version: Version) -> Self {
-        Self { version, same_since: Cell::new(Version::OLDEST) }
+        Self { version, same_since: Cell::new(Version::OLDEST), stands_for_newer: false }
     }
 
     pub fn is_at_least(&self, version: Version) -> bool {
@@ -90,6 +91,11 @@ impl Controller {
             self.same_since.set(self.same_since.get().max(version));
         }
         answer
+    }
+
+    /// Whether the real one is newer than the model, for what is known to change after it.
+    pub fn is_past_the_model(&self) -> bool {
+        self.stands_for_newer
     }
 
     pub fn is_before(&self, version: Version) -> bool {
@@ -148,7 +154,10 @@ impl ArgoVersion {
         let mut answers = Vec::with_capacity(1);
         let mut before: Option<Version> = None;
         loop {
-            let controller = Controller::new(before.map_or(Version::NEWEST, Version::just_before));
+            let controller = Controller {
+                stands_for_newer: matches!(self, Self::Newer(_)),
+                ..Controller::new(before.map_or(Version::NEWEST, Version::just_before))
+            };
             let answer = question(&controller);
             let from = Some(controller.same_since.get()).filter(|from| *from > oldest);
             answers.push((VersionRange { from, before }, answer));

@@ -1,7 +1,7 @@
 //! What each provider can hand to a condition.
 
 use crate::argo::provider::Prometheus;
-use crate::argo::{Controller, Provider, ProviderKind, Version};
+use crate::argo::{Controller, Provider, ProviderKind, Version, has_placeholder};
 use crate::condition::{Element, Type, Value};
 use crate::promql::{self, Kind, NanCause, Query};
 
@@ -89,10 +89,17 @@ impl Results {
             ProviderKind::Prometheus => {
                 Self::of_prometheus(provider.prometheus.as_ref()?, controller)
             }
-            ProviderKind::Datadog => Self {
-                grouped_by: provider.queries().find_map(datadog_group).map(str::to_owned),
-                ..Self::plain(&[Form::Number], expected(Value::Nil))
-            },
+            ProviderKind::Datadog => {
+                let grouped_by = provider.queries().find_map(datadog_group).map(str::to_owned);
+                // After 1.10, a grouped v2 query gives a list.
+                let may_be_list = controller.is_past_the_model()
+                    && provider
+                        .queries()
+                        .any(|query| grouped_by.is_some() || has_placeholder(query));
+                let forms: &[Form] =
+                    if may_be_list { &[Form::Number, Form::Numbers] } else { &[Form::Number] };
+                Self { grouped_by, ..Self::plain(forms, expected(Value::Nil)) }
+            }
             ProviderKind::CloudWatch => {
                 Self::plain(&[Form::Records], expected(Value::Records([[].into()].into())))
             }

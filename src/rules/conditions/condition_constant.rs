@@ -60,9 +60,11 @@ pub(super) fn verdict(survey: &Survey) -> Option<(Phase, bool)> {
                     && (sample.case != Case::NaN(Odds::Remote) || survey.reading.tests_nan)
             };
             let is_total = !survey.samples.iter().any(stops);
-            // `len(result) > 0` passes on all data too, but has no threshold that was meant to matter.
-            (is_total || survey.data().any(|sample| sample.case == Case::Threshold))
-                .then_some((phase, is_total))
+            // With no threshold that was meant to matter, it may be a test that there is data.
+            let has_threshold = survey.data().any(|sample| sample.case == Case::Threshold);
+            let passes_no_data = survey.no_data().is_some_and(|sample| sample.phase == Some(phase));
+            let tests_for_data = !is_total || survey.reading.has_guard && !passes_no_data;
+            (has_threshold || !tests_for_data).then_some((phase, is_total))
         }
         _ => None,
     }

@@ -1,8 +1,8 @@
 //! A condition that no result could satisfy or fail.
 
-use super::{ALWAYS_ERRORS, ceiling, mend, rewrite, shown, text_of};
+use super::{ALWAYS_ERRORS, mend, rewrite, shown, text_of};
 use crate::argo::ProviderKind;
-use crate::condition::{Cause, Conditions, Fault, Side, Stop};
+use crate::condition::{Cause, Condition, Fault, Side, Stop};
 use crate::rules::{Check, Level, MetricScope, Reports, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -13,25 +13,37 @@ pub static RULE: Rule = Rule::new(
 );
 
 fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
-    let metric = &scope.metric;
-    if let Some(survey) = &scope.reach().survey {
-        for broken in survey.broken.iter().filter(|broken| broken.is_invalid) {
-            report(scope, broken.side, &broken.fault, reports);
+    match Side::BOTH.map(|side| fault_of(scope, side)) {
+        [Some(success), Some(failure)] if success.reason == failure.reason => {
+            report(scope, &Side::BOTH, &success, reports)
         }
-    } else if metric.provider.kind() == Some(ProviderKind::Plugin) {
-        let conditions =
-            Conditions::new(&metric.success_condition, &metric.failure_condition, scope.controller);
-        for side in Side::BOTH {
-            if let Some(Err(Stop::Fault(fault))) = conditions.side(side) {
-                report(scope, side, fault, reports);
+        faults => {
+            for (side, fault) in std::iter::zip(Side::BOTH, faults) {
+                fault.inspect(|fault| report(scope, &[side], fault, reports));
             }
         }
     }
 }
 
-fn report(scope: &MetricScope<'_>, side: Side, fault: &Fault, reports: &mut Reports) {
+fn fault_of(scope: &MetricScope<'_>, side: Side) -> Option<Fault> {
+    if let Some(survey) = &scope.reach().survey {
+        let broken =
+            survey.broken.iter().find(|broken| broken.side == side && broken.is_invalid)?;
+        return Some(broken.fault.clone());
+    }
     let text = text_of(&scope.metric, side);
-    let level = ceiling(&scope.metric, side);
+    let is_for_plugin =
+        !text.is_empty() && scope.metric.provider.kind() == Some(ProviderKind::Plugin);
+    match is_for_plugin.then(|| Condition::parse(text, scope.controller))? {
+        Err(Stop::Fault(fault)) => Some(fault),
+        _ => None,
+    }
+}
+
+/// `fault` is in the first of `sides`.
+fn report(scope: &MetricScope<'_>, sides: &[Side], fault: &Fault, reports: &mut Reports) {
+    let Some(&side) = sides.first() else { return };
+    let text = text_of(&scope.metric, side);
     let consequence = match scope.metric.provider.kind() {
         Some(ProviderKind::Plugin) => {
             "If the plugin evaluates it as Argo does, every measurement is an Error."
@@ -48,13 +60,17 @@ fn report(scope: &MetricScope<'_>, side: Side, fault: &Fault, reports: &mut Repo
         side.field(),
         shown(text),
     );
-    mend::report(scope, side, message, || advice(scope, fault), reports).at_most(level);
+    mend::report(scope, sides, message, || advice(scope, fault, text), reports);
 }
 
-fn advice(scope: &MetricScope<'_>, fault: &Fault) -> String {
+fn advice(scope: &MetricScope<'_>, fault: &Fault, text: &str) -> String {
     let forms = scope.reach().survey.as_ref().map_or(&[][..], |survey| survey.results.forms);
-    let example = format!("{} < 0.05", rewrite::number_in(forms));
+    let number = rewrite::number_in(forms);
+    let example = format!("{number} < 0.05");
     match fault.cause {
+        Cause::UnknownName if fault.span.of(text) == "NaN" => {
+            format!("test for NaN with isNaN({number})")
+        }
         Cause::UnknownName => format!(
             "use result, the only variable, as in {example}; an arg is written {{{{args.NAME}}}}"
         ),

@@ -1,7 +1,8 @@
 //! A condition that takes the provider's result for another type.
 
-use super::{ceiling, mend, rewrite, shown, text_of};
+use super::{mend, rewrite, shown, text_of};
 use crate::assess::survey::Form;
+use crate::condition::Side;
 use crate::rules::{Check, Level, MetricScope, Reports, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -14,20 +15,23 @@ pub static RULE: Rule = Rule::new(
 fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
     let Some(survey) = &scope.reach().survey else { return };
     let forms = survey.results.forms;
-    for broken in survey.broken.iter().filter(|broken| !broken.is_invalid) {
-        let text = text_of(&scope.metric, broken.side);
-        let message = format!(
-            "{} has a {} that does not fit its result, which is {}: in `{}`, {}.\n\
+    let mismatches = || survey.broken.iter().filter(|broken| !broken.is_invalid);
+    let Some(first) = mismatches().next() else { return };
+    let sides: Vec<Side> = mismatches().map(|broken| broken.side).collect();
+    let subject = match sides.as_slice() {
+        [side] => format!("a {} that does", side.field()),
+        _ => "two conditions that do".to_owned(),
+    };
+    let message = format!(
+        "{} has {subject} not fit its result, which is {}.\n\
+             In `{}`, {}.\n\
              Every measurement with data is an Error, and the release is aborted.",
-            scope.title(),
-            broken.side.field(),
-            described(forms),
-            shown(broken.fault.span.of(text)),
-            broken.fault,
-        );
-        mend::report(scope, broken.side, message, || advice(forms), reports)
-            .at_most(ceiling(&scope.metric, broken.side));
-    }
+        scope.title(),
+        described(forms),
+        shown(first.fault.span.of(text_of(&scope.metric, first.side))),
+        first.fault,
+    );
+    mend::report(scope, &sides, message, || advice(forms), reports);
 }
 
 fn described(forms: &[Form]) -> &'static str {

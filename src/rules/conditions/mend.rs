@@ -1,11 +1,11 @@
 //! Finds the text that a broken condition was meant to be, one fault at a time.
 
 use super::rewrite::{self, replaced, with_operand};
-use super::{path_of, setting, text_of};
+use super::{ceiling, path_of, setting, text_of};
 use crate::argo::{Controller, has_placeholder};
-use crate::assess::survey::{Form, Results, Survey};
-use crate::condition::{Cause, Condition, Fault, Side, Span, Stop};
-use crate::rules::{Finding, MetricScope, Reports};
+use crate::assess::survey::{Form, NoData, Results, Survey};
+use crate::condition::{Cause, Condition, Fault, Side, Span, Stop, Value};
+use crate::rules::{Edit, Level, MetricScope, Reports};
 use crate::text::near_miss;
 
 const MAX_FAULTS: usize = 6;
@@ -18,23 +18,31 @@ struct Mended {
     is_certain: bool,
 }
 
-/// Reports a broken condition with its mended text, or with `otherwise` if we find none.
-pub(super) fn report<'r>(
+/// Reports conditions with one cause, with their mended text or else with `otherwise`.
+pub(super) fn report(
     scope: &MetricScope<'_>,
-    side: Side,
+    sides: &[Side],
     message: String,
     otherwise: impl FnOnce() -> String,
-    reports: &'r mut Reports,
-) -> &'r mut Finding {
-    let mended = mend(scope, side);
-    let fix = mended
-        .as_ref()
-        .map_or_else(otherwise, |mended| format!("set {}", setting(side, &mended.text)));
-    let finding = reports.add(path_of(side), message, fix);
-    match mended {
-        Some(Mended { text, is_certain: true }) => finding.fixed_by(text),
-        _ => finding,
-    }
+    reports: &mut Reports,
+) {
+    let Some(&first) = sides.first() else { return };
+    let mended: Option<Vec<_>> =
+        sides.iter().map(|side| Some((*side, mend(scope, *side)?))).collect();
+    let fix = mended.as_ref().map_or_else(otherwise, |mended| {
+        let settings: Vec<_> =
+            mended.iter().map(|(side, mended)| setting(*side, &mended.text)).collect();
+        format!("set {}", settings.join(" and "))
+    });
+    let level =
+        sides.iter().map(|side| ceiling(&scope.metric, *side)).fold(Level::Warn, Level::max);
+    let certain = mended.filter(|all| all.iter().all(|(_, mended)| mended.is_certain));
+    let edit = |(side, mended): (Side, Mended)| Edit {
+        path: path_of(side),
+        value: Some(mended.text.into()),
+    };
+    reports.add(path_of(first), message, fix).at_most(level).edits =
+        certain.into_iter().flatten().map(edit).collect();
 }
 
 fn mend(scope: &MetricScope<'_>, side: Side) -> Option<Mended> {
@@ -94,7 +102,8 @@ impl Mender<'_> {
             (Cause::Syntax, "and" | "&") => put(end, "&&", true),
             (Cause::Syntax, "or" | "|") => put(end, "||", true),
             (Cause::Syntax, ",") if before.ends_with(is_digit) && after.starts_with(is_digit) => {
-                put(end, ".", true)
+                // `1,000` may be a thousand.
+                put(end, ".", after.chars().take_while(char::is_ascii_digit).count() != 3)
             }
             (Cause::Syntax, "") => percentage(text),
             (Cause::Syntax, escape) if escape.starts_with('\\') && escape.len() > 1 => {
@@ -132,6 +141,9 @@ impl Mender<'_> {
         let swap = |old, new| with_operand(text, old, new, self.controller);
         let results = self.results?;
         let (mended, is_certain) = match results.forms {
+            [Form::Number] if text.contains("len(result)") => {
+                (self.with_number_guards(text, results), false)
+            }
             [Form::Number] => (swap("result[0]", "result"), true),
             [Form::Numbers] => match self.without_default(text) {
                 Some(mended) => (Some(mended), false),
@@ -157,6 +169,19 @@ impl Mender<'_> {
         let text = rewrite::with_list_guards(text);
         let every = || rewrite::over_every_series(&text, self.side, self.controller);
         results.grouped_by.as_ref().and_then(|_| every()).unwrap_or(text)
+    }
+
+    /// For one number, no data is nil on Datadog and NaN on Prometheus.
+    fn with_number_guards(&self, text: &str, results: &Results) -> Option<String> {
+        let (test, number) = match results.no_data {
+            NoData::Gives(Value::Nil, _) => ("isNil(result)", "default(result, 0.0)"),
+            _ => ("isNaN(result)", "result"),
+        };
+        let text = with_operand(text, "result[0]", number, self.controller)
+            .unwrap_or_else(|| text.to_owned());
+        let guarded =
+            text.replace(rewrite::HAS_DATA, &format!("!{test}")).replace(rewrite::IS_EMPTY, test);
+        (guarded != text).then_some(guarded)
     }
 
     /// Argo's `default` gives back the whole list, even an empty one.

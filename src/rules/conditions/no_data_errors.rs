@@ -1,6 +1,6 @@
 //! A measurement that is an Error when the query finds nothing.
 
-use super::rewrite::{self, HAS_DATA, IS_EMPTY, guarded};
+use super::rewrite::{self, HAS_DATA, IS_EMPTY, guarded, or_else};
 use super::{path_of, provider_path, setting, sound_survey, text_of};
 use crate::argo::ProviderKind;
 use crate::assess::survey::{Form, NoData, Sample, Survey};
@@ -89,7 +89,7 @@ fn with_guard(scope: &MetricScope<'_>, survey: &Survey, side: Side) -> Option<St
             // The types are checked before any guard runs, so each use needs `default`.
             let text =
                 rewrite::with_operand(text, "result", "default(result, 0.0)", scope.controller)?;
-            if text.contains("isNil(") || text.contains("nil") {
+            if text.contains("isNil(") || text.contains(" nil") {
                 return Some(text);
             }
             ("!isNil(result)".to_owned(), "isNil(result)".to_owned(), text)
@@ -102,7 +102,7 @@ fn with_guard(scope: &MetricScope<'_>, survey: &Survey, side: Side) -> Option<St
         }
     };
     let is_lone_failure = scope.metric.success_condition.is_empty();
-    Some(if is_lone_failure { format!("{has_none} || {text}") } else { guarded(&has_data, &text) })
+    Some(if is_lone_failure { or_else(&has_none, &text) } else { guarded(&has_data, &text) })
 }
 
 /// The text with its test for an empty list in front, if it has one at either end.
@@ -115,7 +115,7 @@ fn guard_moved_first(text: &str) -> Option<String> {
     };
     let after = text.strip_prefix(HAS_DATA).and_then(|rest| rest.trim_start().strip_prefix("&&"));
     let needing_data = after.or_else(|| before(HAS_DATA, "&&")).map(|test| guarded(HAS_DATA, test));
-    needing_data.or_else(|| before(IS_EMPTY, "||").map(|test| format!("{IS_EMPTY} || {test}")))
+    needing_data.or_else(|| before(IS_EMPTY, "||").map(|test| or_else(IS_EMPTY, test)))
 }
 
 fn report_refusal(scope: &MetricScope<'_>, survey: &Survey, reports: &mut Reports) {

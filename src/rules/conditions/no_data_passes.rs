@@ -1,9 +1,9 @@
 //! A run in which no data, or NaN, counts as success.
 
-use super::rewrite::{self, HAS_DATA, IS_EMPTY, guarded};
+use super::rewrite::{self, HAS_DATA, IS_EMPTY, guarded, or_else};
 use super::{condition_constant, leading_side, path_of, setting, sound_survey, text_of};
 use crate::argo::Phase;
-use crate::assess::survey::{Case, Form, Sample, Survey};
+use crate::assess::survey::{Case, Sample, Survey};
 use crate::condition::{Side, Value};
 use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
 
@@ -86,13 +86,10 @@ fn stricter(
         (Side::Success, Value::Floats(list)) if list.is_empty() => {
             Some(guarded(HAS_DATA, without(IS_EMPTY).unwrap_or(text)))
         }
-        (Side::Failure, _) if is_nan && !survey.reading.has_guard => {
-            Some(format!("{nan_test} || {text}"))
-        }
-        (Side::Failure, Value::Nil) => Some(format!("isNil(result) || {text}")),
-        (Side::Failure, _) if survey.results.forms == [Form::Numbers] && survey.nan().is_none() => {
-            matches!(&sample.value, Value::Floats(list) if list.is_empty())
-                .then(|| format!("{IS_EMPTY} || {text}"))
+        (Side::Failure, _) if is_nan && !survey.reading.has_guard => Some(or_else(&nan_test, text)),
+        (Side::Failure, Value::Nil) => Some(or_else("isNil(result)", text)),
+        (Side::Failure, Value::Floats(list)) if list.is_empty() && survey.nan().is_none() => {
+            Some(or_else(IS_EMPTY, text))
         }
         _ => None,
     }

@@ -31,6 +31,15 @@ pub(super) fn guarded(guard: &str, text: &str) -> String {
     if binds_loosely { format!("{guard} && ({text})") } else { format!("{guard} && {text}") }
 }
 
+/// `guard || text`, with the parentheses that it needs.
+pub(super) fn or_else(guard: &str, text: &str) -> String {
+    if text.contains(['?', ';']) {
+        format!("{guard} || ({text})")
+    } else {
+        format!("{guard} || {text}")
+    }
+}
+
 /// With the tests for nil, which a list never is, turned into tests for an empty list.
 pub(super) fn with_list_guards(text: &str) -> String {
     let guards = [

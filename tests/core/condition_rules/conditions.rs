@@ -28,6 +28,7 @@ fn a_guess_at_the_meaning_is_shown_and_not_edited() {
     let guesses = [
         (prometheus(GAUGE).success("result[0] >= 99.9%"), "result[0] >= 0.999"),
         (prometheus(GAUGE).success("result[0] >= args.x"), "result[0] >= {{args.x}}"),
+        (prometheus(GAUGE).success("result[0] < 1,500"), "result[0] < 1.500"),
         (web().success("result == ok"), r#"result == "ok""#),
     ];
     for (case, meant) in guesses {
@@ -92,6 +93,10 @@ fn a_result_of_another_type_is_denied_with_the_text_that_fits() {
         (grouped.success("result < 1"), "len(result) > 0 && all(result, {# < 1})"),
         (prometheus("scalar(up)").success("result[0] < 1"), "result < 1"),
         (datadog().success("result[0] < 1"), "result < 1"),
+        (
+            datadog().success("len(result) > 0 && result[0] < 1"),
+            "!isNil(result) && default(result, 0.0) < 1",
+        ),
         (cloud_watch().success("result[0] < 2"), "result[0].Values[0] < 2"),
         (cloud_watch().success("result[0].values[0] < 2"), "result[0].Values[0] < 2"),
         (provider("influxdb: {query: q}").success("result < 1"), "result[0] < 1"),
@@ -106,6 +111,22 @@ fn a_result_of_another_type_is_denied_with_the_text_that_fits() {
     new_relic().success("result < 1").gives("deny condition-type-mismatch");
     new_relic().success("result[0] < 1").gives("deny condition-type-mismatch");
     prometheus(GAUGE).success("max(result) < 1").gives("deny condition-type-mismatch");
+}
+
+#[test]
+fn one_mistake_in_both_conditions_is_one_finding() {
+    let pair = |success, failure| prometheus(GAUGE).success(success).failure(failure);
+    let findings = [
+        pair("result < 1", "result >= 1").gives("deny condition-type-mismatch"),
+        pair("results[0] < 1", "results[0] >= 1").gives("deny condition-invalid"),
+    ];
+    for finding in findings {
+        assert_eq!(
+            finding.fix,
+            "set successCondition: result[0] < 1 and failureCondition: result[0] >= 1"
+        );
+        assert_eq!(finding.edits.len(), 2);
+    }
 }
 
 #[test]
@@ -171,6 +192,7 @@ fn conditions_that_can_tell_results_apart_are_not_constant() {
         gauge().success("false").failure("false"),
         gauge().success("len(result) > 0"),
         gauge().success("len(result) == 0"),
+        new_relic().success("result != nil"),
         gauge().success("len(result) == 40"),
         gauge().success("len(result) == 3 && result[0] == 3"),
         gauge().success("!isNaN(result[0])"),

@@ -110,6 +110,9 @@ fn a_refusal_follows_the_version() {
     let grouped = settings("datadog: {apiVersion: v2, query: 'avg:a{*} by {host}'}");
     grouped.clone().on(Version::V1_6).spares(rule);
     grouped.on(ArgoVersion::Unknown).gives("warn provider-misconfigured");
+    let in_future = provider("datadog: {apiVersion: v2, queries: {a: 'avg:a{*} by {host}'}}")
+        .on(Version::new(1, 11, 0));
+    in_future.success("all(result, {# < 1})").gives("warn provider-misconfigured");
     // A field that is set shows that the cluster is new enough to have it.
     settings(&range("now()", "")).on(ArgoVersion::Unknown).gives("deny provider-misconfigured");
 }

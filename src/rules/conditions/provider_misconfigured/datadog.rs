@@ -89,9 +89,13 @@ fn check_v2(settings: &Datadog, review: &mut Review<'_, '_>) {
         let problem =
             format!("groups a v2 query by {}, and Argo cannot read the reply", quoted(tags));
         let consequence = "Every measurement with data is an Error, and the release is aborted.";
+        // A function in the formula may fold the groups into one value, and Argo learns to read
+        // them after 1.10.
+        let may_work = settings.formula.contains('(')
+            || has_placeholder(&settings.formula)
+            || review.scope.controller.is_past_the_model();
         let finding = review.report(field, &problem, consequence, "remove the by {...} clause");
-        // A function in the formula may fold the groups into one value.
-        if settings.formula.contains('(') || has_placeholder(&settings.formula) {
+        if may_work {
             finding.at_most(Level::Warn);
         }
     }
