@@ -78,7 +78,7 @@ fn unreadable(path: Option<&serde_path_to_error::Path>, error: &serde_json::Erro
     let cause = cause.split(" at line ").next().unwrap_or_default();
     let cause = match cause.split_once("expected struct ") {
         Some((found, _)) => format!("{found}expected a map"),
-        None => cause.to_owned(),
+        None => cause.replace("expected i64", "expected an integer"),
     };
     Unreadable { path: segments.collect(), cause: printable(&shortened(&cause, 200)).into_owned() }
 }

@@ -7,6 +7,7 @@ use crate::report::{Excerpt, Position};
 const BREAKS: [char; 2] = ['\n', '\r'];
 /// How many characters of a long line are kept of a span, and on each side of it.
 const EXCERPT_REACH: usize = 160;
+const BLOCK_BYTES: usize = 1024;
 
 /// The start of the line that holds `offset`.
 pub(super) fn line_start(text: &str, offset: usize) -> usize {
@@ -39,11 +40,24 @@ pub(super) fn slice(text: &str, range: Range<usize>) -> &str {
 pub(super) struct LineIndex<'a> {
     text: &'a str,
     starts: Vec<usize>,
+    /// The characters before each block of bytes: minified JSON is one very long line.
+    characters: Vec<usize>,
 }
 
 impl<'a> LineIndex<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, starts: line_starts(text).collect() }
+        let blocks = text.as_bytes().chunks(BLOCK_BYTES).scan(0, |total, block| {
+            *total += count_characters(block);
+            Some(*total)
+        });
+        let characters = std::iter::once(0).chain(blocks).collect();
+        Self { text, starts: line_starts(text).collect(), characters }
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let block = offset / BLOCK_BYTES;
+        let rest = self.text.as_bytes().get(block * BLOCK_BYTES..offset).unwrap_or_default();
+        self.characters.get(block).copied().unwrap_or_default() + count_characters(rest)
     }
 
     /// Where `span` starts, with as much of it as is on that line.
@@ -54,7 +68,9 @@ impl<'a> LineIndex<'a> {
         let rest = slice(rest, 0..line_end(rest, 0));
         let marked = head(rest.get(..span.len()).unwrap_or(rest), EXCERPT_REACH).trim_end();
         let before = slice(self.text, line_start..span.start);
-        let column = before.chars().count() + 1;
+        let column =
+            self.characters_before(span.start).saturating_sub(self.characters_before(line_start))
+                + 1;
         let excerpt = Excerpt {
             before: tail(before, EXCERPT_REACH).trim_end_matches(BREAKS).to_owned(),
             marked: marked.to_owned(),
@@ -62,6 +78,11 @@ impl<'a> LineIndex<'a> {
         };
         Position { line, column, end_column: column + marked.chars().count(), excerpt }
     }
+}
+
+/// Every byte of UTF-8 starts a character, but for those like `10xxxxxx`.
+fn count_characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| **byte >> 6 != 0b10).count()
 }
 
 fn head(text: &str, characters: usize) -> &str {
@@ -86,6 +107,14 @@ mod tests {
             let Excerpt { before, marked, after } = position.excerpt;
             assert_eq!([before, marked, after], ["é: ", "xy", " # c"]);
         }
+    }
+
+    #[test]
+    fn a_long_line_has_true_columns_and_a_short_excerpt() {
+        let text = format!("a\n{}x", "é".repeat(5000));
+        let position = LineIndex::new(&text).position(text.len() - 1..text.len());
+        assert_eq!((position.line, position.column), (2, 5001));
+        assert!(position.excerpt.before.len() < 1000);
     }
 
     #[test]

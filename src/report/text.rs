@@ -50,39 +50,42 @@ fn finding(entry: &Entry) -> Group<'_> {
     let title = tone.with_name(finding.level.name()).primary_title(inert(headline));
     let place = match &entry.location {
         Some(location) => source(location, Some(inert(&entry.place()))),
-        None => Origin::path(inert(&entry.place())).into(),
+        None => vec![Origin::path(inert(&entry.place())).into()],
     };
     let footers = [
         (!rest.is_empty()).then(|| Tone::NOTE.no_name().message(inert(rest))),
         entry.also_affects().map(|all| Tone::NOTE.with_name("also affects").message(inert(&all))),
         Some(Tone::HELP.with_name("fix").message(inert(&finding.fix))),
     ];
-    title.id(finding.rule.id).element(place).elements(footers.into_iter().flatten())
+    title.id(finding.rule.id).elements(place).elements(footers.into_iter().flatten())
 }
 
 fn notice<'a>(tone: Tone<'a>, notice: &'a Notice) -> Group<'a> {
     match notice.location.as_ref().filter(|location| location.position.is_some()) {
         Some(location) => {
-            tone.primary_title(inert(&notice.message)).element(source(location, None))
+            tone.primary_title(inert(&notice.message)).elements(source(location, None))
         }
         None => Group::with_title(tone.secondary_title(inert(&notice.to_string()))),
     }
 }
 
-fn source(location: &Location, label: Option<String>) -> Element<'_> {
+fn source(location: &Location, label: Option<String>) -> Vec<Element<'_>> {
     let path = inert(&printable(&location.file));
-    let Some(position) = &location.position else { return Origin::path(path).into() };
-    let excerpt = &position.excerpt;
+    let Some(at) = &location.position else { return vec![Origin::path(path).into()] };
     // One character for one, so that the column shown is the column in the file.
-    let [before, marked, after] = [&excerpt.before, &excerpt.marked, &excerpt.after].map(|part| {
-        let is_inert = |c: char| c == '\t' || !is_unprintable(c);
-        part.chars().map(|c| if is_inert(c) { c } else { '\u{fffd}' }).collect::<String>()
-    });
-    let cut = " ".repeat(position.column.saturating_sub(before.chars().count() + 1));
-    let start = cut.len() + before.len();
-    let mark = AnnotationKind::Primary.span(start..start + marked.len()).label(label);
-    let line = [cut, before, marked, after].concat().replace("##[", "# [");
-    Snippet::source(line).path(path).line_start(position.line).annotation(mark).into()
+    let [before, marked, after] = [&at.excerpt.before, &at.excerpt.marked, &at.excerpt.after]
+        .map(|part| part.replace(|c| c != '\t' && is_unprintable(c), "\u{fffd}"));
+    let is_cut = before.chars().count() + 1 < at.column;
+    let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len()).label(label);
+    let line = [before, marked, after].concat().replace("##[", "# [");
+    let snippet = Snippet::source(line).line_start(at.line).annotation(mark);
+    if is_cut {
+        return vec![
+            Origin::path(path).line(at.line).char_column(at.column).into(),
+            snippet.into(),
+        ];
+    }
+    vec![snippet.path(path).into()]
 }
 
 /// CI runners obey `##[command]` anywhere in a line of output.

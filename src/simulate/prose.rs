@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Subject;
 use super::timeline::Timeline;
 use crate::argo::{GoDuration, Metric, Phase, format_duration};
-use crate::assess::{Count, Ending, Fault, Limits};
+use crate::assess::{Ending, Fault, Limits};
 use crate::text::counted;
 
 /// "5 measurements, 1m apart, the first after 2m"
@@ -57,8 +57,8 @@ pub fn reason(timeline: &Timeline) -> String {
 /// What happens to the release.
 pub fn consequence(subject: &Subject, timeline: &Timeline) -> &'static str {
     match subject.run_phase(timeline.verdict()) {
-        Phase::Running | Phase::Pending if timeline.limits.count == Count::Endless => {
-            "In the background the release goes on meanwhile; nothing else can wait for it."
+        Phase::Running | Phase::Pending if timeline.is_endless => {
+            "That suits background analysis only: a step or a promotion needs it to end."
         }
         Phase::Running | Phase::Pending => "The analysis goes on.",
         _ if subject.is_dry_run => "It is a dry run, so the release goes ahead.",

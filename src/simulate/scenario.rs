@@ -4,6 +4,7 @@ use super::Measurement;
 use super::event::measure;
 use super::timeline::Timeline;
 use crate::argo::{Controller, Metric, Phase, ProviderKind};
+use crate::assess::survey::{NoData, Survey};
 use crate::assess::{Possible, Reach};
 use crate::condition::Value;
 
@@ -21,38 +22,36 @@ pub fn telling(start: &Timeline, metric: &Metric, controller: &Controller) -> Ve
         premise,
         timeline: measurement.map(|measurement| start.clone().repeat(&measurement)),
     };
+    let reach = Reach::of(metric, controller);
     let all = |phase: Phase, possible| match possible {
         Possible::Never => Err("That cannot happen: no result has this outcome."),
-        Possible::Yes | Possible::Unknown => Ok(phase.into()),
+        _ => Ok(Measurement { result: reach.witness(phase).map(Value::to_string), ..phase.into() }),
     };
-    let of_result = |result: Value| {
-        measure(&result, metric, controller)
+    let given = |result: &Value| {
+        measure(result, metric, controller)
             .map_err(|_| "Not known: a condition needs an --arg, or is beyond this simulation.")
     };
-    let reach = Reach::of(metric, controller);
-    let mut scenarios = vec![
-        scenario("all-pass", "every measurement passes", all(Phase::Successful, reach.pass)),
-        scenario("all-fail", "every measurement fails", all(Phase::Failed, reach.fail)),
-    ];
-    let no_data = match metric.provider.kind() {
-        Some(ProviderKind::Job | ProviderKind::Plugin) | None => None,
-        Some(ProviderKind::Prometheus | ProviderKind::CloudWatch) => {
-            Some(of_result(Value::Floats([].into())))
-        }
-        Some(ProviderKind::Graphite | ProviderKind::Kayenta) => Some(Ok(Phase::Error.into())),
+    let survey = reach.survey.as_ref();
+    let no_data = match (metric.provider.kind(), survey.map(|survey| &survey.results.no_data)) {
+        (_, Some(NoData::Gives(result, _))) => Some(given(result)),
         // A 2xx reply that is not JSON is never shown to the conditions.
-        Some(ProviderKind::Web) => Some(Ok(Phase::Successful.into())),
-        Some(_) => Some(of_result(Value::Nil)),
+        (Some(ProviderKind::Web), _) => Some(Ok(Phase::Successful.into())),
+        (Some(ProviderKind::NewRelic | ProviderKind::Skywalking | ProviderKind::Kayenta), _)
+        | (_, Some(NoData::Refused)) => Some(Ok(Phase::Error.into())),
+        (_, Some(NoData::Ignored) | None) => None,
     };
-    scenarios.extend(no_data.map(|reply| scenario("no-data", "the reply has no data", reply)));
-    if metric.provider.prometheus.as_ref().is_some_and(|source| source.query.contains('/')) {
-        let nan = of_result(Value::Floats([f64::NAN].into()));
-        scenarios.push(scenario("nan", "the query divides 0 by 0", nan));
-    }
-    let down = match metric.provider.kind() {
-        Some(ProviderKind::Job) => "the Job cannot be created",
-        _ => "the provider is down",
+    let nan = survey.and_then(Survey::nan).map(|sample| given(&sample.value));
+    let down = if metric.provider.job.is_some() {
+        "the Job cannot be created"
+    } else {
+        "the provider is down"
     };
-    scenarios.push(scenario("provider-down", down, Ok(Phase::Error.into())));
-    scenarios
+    let scenarios = [
+        Some(scenario("all-pass", "every measurement passes", all(Phase::Successful, reach.pass))),
+        Some(scenario("all-fail", "every measurement fails", all(Phase::Failed, reach.fail))),
+        no_data.map(|measurement| scenario("no-data", "there is no data", measurement)),
+        nan.map(|measurement| scenario("nan", "there is no traffic, which gives NaN", measurement)),
+        Some(scenario("provider-down", down, Ok(Phase::Error.into()))),
+    ];
+    scenarios.into_iter().flatten().collect()
 }

@@ -88,3 +88,13 @@ fn defaults_are_written_only_where_the_webhook_would_add_them() {
     let diff = files.run("check --diff retries.yaml").stdout;
     assert!(diff.contains("failureLimit") && !diff.contains("backoffLimit"), "{diff}");
 }
+
+#[test]
+fn a_fix_that_would_bring_another_finding_is_left_to_a_person() {
+    // Argo reads "3.0" as 0. Written as 3, it is above the count.
+    let text = template("a", &["failureLimit: '3.0'", "count: 2", "interval: 1m"]);
+    let files = Workspace::new().with("a.yaml", text);
+    let outcome = files.run("check --fix .");
+    assert!(outcome.stderr.contains("did not fix limit-not-a-number"), "{outcome}");
+    assert!(files.read("a.yaml").contains("'3.0'"));
+}

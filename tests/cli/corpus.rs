@@ -9,20 +9,20 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::workspace::{Workspace, files_below, in_repository};
 
-const CHECK: &str = "check . --format json --argo-version 1.9.1";
 const IDENTITY: [&str; 5] = ["file", "name", "rule", "level", "subject"];
 
-fn assert_fix_is_sound(repository: &Path) {
+fn assert_fix_is_sound(repository: &Path, flags: &str) {
+    let check = format!("check . --format json {flags}");
     let files = Workspace::copy_of(repository);
-    let before = files.run(CHECK);
+    let before = files.run(&check);
     assert!(before.code <= 2, "{repository:?}: {before}");
-    files.run(&format!("{CHECK} --fix"));
-    let after = files.run(CHECK);
+    files.run(&format!("{check} --fix"));
+    let after = files.run(&check);
     let known = before.columns(&IDENTITY);
     let added: Vec<_> =
         after.columns(&IDENTITY).into_iter().filter(|f| !known.contains(f)).collect();
     assert!(added.is_empty(), "{repository:?}: --fix added {added:?}");
-    assert_eq!(files.run("check . --argo-version 1.9.1 --diff").stdout, "", "{repository:?}");
+    assert_eq!(files.run(&format!("check . --diff {flags}")).stdout, "", "{repository:?}");
 
     for name in files_below(repository) {
         let (old, new) = (fs::read_to_string(repository.join(&name)).unwrap(), files.read(&name));
@@ -64,7 +64,9 @@ fn changed_fields<'a>(key: &'a str, old: &'a Value, new: &'a Value) -> Vec<(&'a 
 
 #[test]
 fn fix_is_sound_on_the_cases() {
-    assert_fix_is_sound(&in_repository("tests/data/cases"));
+    for flags in ["", "--argo-version 1.9.1 --pedantic"] {
+        assert_fix_is_sound(&in_repository("tests/data/cases"), flags);
+    }
 }
 
 #[test]
@@ -73,6 +75,6 @@ fn fix_is_sound_on_public_repositories() {
         return eprintln!("not run: there is no corpus in ../shared");
     };
     for repository in entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
-        assert_fix_is_sound(&repository);
+        assert_fix_is_sound(&repository, "--argo-version 1.9.1");
     }
 }

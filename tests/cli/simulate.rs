@@ -17,7 +17,9 @@ spec:
     failureLimit: 1
     successCondition: result[0] >= {{args.target}}
     provider:
-      prometheus: {address: "http://prometheus", query: good / all}
+      prometheus:
+        address: http://prometheus
+        query: sum(rate(good[5m])) / sum(rate(all[5m]))
 "#;
 
 fn health() -> Workspace {

@@ -1,5 +1,6 @@
 //! YAML and JSON as kubectl reads them, with the place of every value.
 
+mod forgive;
 mod node;
 mod parse;
 mod scalar;

@@ -10,8 +10,8 @@ use serde_saphyr::granit_parser::{
     ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag,
 };
 
-use super::{Content, Entry, Malformed, Node, Style, scalar};
-use crate::files::lines::{line_end, slice};
+use super::{Content, Entry, Malformed, Node, Style, forgive, scalar};
+use crate::files::lines::{line_end, line_start, slice};
 use crate::text::printable;
 
 /// How deep values may nest, with aliases expanded.
@@ -20,25 +20,25 @@ const MAX_DEPTH: usize = 100;
 const MAX_ALIAS_BYTES: usize = 16 << 20;
 /// What a value counts towards that, besides its text.
 const BYTES_PER_VALUE: usize = 32;
-/// Each comment that touches its value costs another pass over the document.
-const MAX_TOUCHING_COMMENTS: usize = 32;
+/// Each respelling costs another pass over its document; this bounds them for a file.
+const MAX_REPARSED_BYTES: usize = 16 << 20;
 
 /// Reads the documents of one text.
 pub struct Reader<'a> {
     text: &'a str,
     alias_bytes: usize,
+    reparsed_bytes: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, alias_bytes: 0 }
+        Self { text, alias_bytes: 0, reparsed_bytes: 0 }
     }
 
     pub fn read(&mut self, document: Range<usize>) -> Result<Rc<Node>, Malformed> {
         let mut source = Cow::Borrowed(slice(self.text, document.clone()));
-        let mut comments_blanked = 0;
         loop {
-            let mut tree = Tree::new(document.start, self.alias_bytes);
+            let mut tree = Tree::new(self.text, document.start, self.alias_bytes);
             let error = match tree.build(&source) {
                 Ok(root) => {
                     self.alias_bytes = tree.alias_bytes;
@@ -48,24 +48,36 @@ impl<'a> Reader<'a> {
                 Err(Stop::Syntax(error)) => error,
             };
             let at = error.marker().byte_offset().unwrap_or_default();
-            let line = at..line_end(&source, at);
-            // kubectl takes `"a"# comment`, which YAML 1.2 forbids.
-            let is_comment = slice(&source, line.clone()).starts_with('#');
-            if !is_comment || comments_blanked == MAX_TOUCHING_COMMENTS {
-                let span = document.start + line.start..document.start + line.end;
-                return Err(Malformed::new(&span, cause(&error)));
+            let is_in_flow = tree.open.last().is_some_and(|open| open.style == Style::Flow);
+            match forgive::respelling(&source, at, error.kind(), is_in_flow) {
+                Some((range, new)) if self.reparsed_bytes < MAX_REPARSED_BYTES => {
+                    self.reparsed_bytes += source.len();
+                    source.to_mut().replace_range(range, &new);
+                }
+                _ => return Err(self.explain(&error, document.start + at)),
             }
-            source.to_mut().replace_range(line.clone(), &" ".repeat(line.len()));
-            comments_blanked += 1;
+        }
+    }
+
+    fn explain(&self, error: &ScanError, at: usize) -> Malformed {
+        let end = line_end(self.text, at);
+        if let Some(found) = no_break_space(self.text, at) {
+            let cause = "this is a no-break space (U+00A0); use a plain one";
+            return Malformed::new(&(found..end), cause);
+        }
+        match error.kind() {
+            ErrorKind::RecursionLimitExceeded => Malformed::new(&(at..end), too_deep()),
+            _ => Malformed::new(&(at..end), printable(&error.info())),
         }
     }
 }
 
-fn cause(error: &ScanError) -> String {
-    match error.kind() {
-        ErrorKind::RecursionLimitExceeded => too_deep(),
-        _ => printable(&error.info()).into_owned(),
-    }
+/// Text from a web page has these in its layout, and the parser may stumble only on the next line.
+fn no_break_space(text: &str, error: usize) -> Option<usize> {
+    let above = slice(text, 0..line_start(text, error)).trim_end_matches(['\r', '\n']);
+    let start = line_start(text, above.len());
+    let found = start + slice(text, start..line_end(text, error)).find('\u{a0}')?;
+    slice(text, 0..found).ends_with([':', '-', ' ', '\r', '\n']).then_some(found)
 }
 
 fn too_deep() -> String {
@@ -97,7 +109,9 @@ struct Open {
     size: Size,
 }
 
-struct Tree {
+struct Tree<'a> {
+    text: &'a str,
+    /// Where the document starts in the text.
     offset: usize,
     alias_bytes: usize,
     anchors: HashMap<usize, (Rc<Node>, Size)>,
@@ -105,9 +119,9 @@ struct Tree {
     root: Option<Rc<Node>>,
 }
 
-impl Tree {
-    fn new(offset: usize, alias_bytes: usize) -> Self {
-        Self { offset, alias_bytes, anchors: HashMap::new(), open: Vec::new(), root: None }
+impl<'a> Tree<'a> {
+    fn new(text: &'a str, offset: usize, alias_bytes: usize) -> Self {
+        Self { text, offset, alias_bytes, anchors: HashMap::new(), open: Vec::new(), root: None }
     }
 
     fn build(&mut self, source: &str) -> Result<Rc<Node>, Stop> {
@@ -130,6 +144,7 @@ impl Tree {
         match event {
             Event::Scalar(text, style, anchor, tag) => {
                 let size = Size { bytes: BYTES_PER_VALUE + text.len(), depth: 0 };
+                let text = forgive::restored(text, style, slice(self.text, span.clone()));
                 self.add(scalar_node(text, style, tag.as_deref(), span), anchor, size);
             }
             Event::Alias(anchor) => self.alias(anchor, span)?,

@@ -42,6 +42,9 @@ fn the_last_key_wins_even_if_it_is_a_merge() {
 
 #[test]
 fn what_kubectl_forgives_is_forgiven() {
+    assert_eq!(value("a: [-f, -, _, -]"), json!({"a": ["-f", "-", "_", "-"]}));
+    assert_eq!(value(r#"a: "\\'x\' \"\'""#), json!({"a": r#"\'x' "'"#}));
+    assert_eq!(value("a:\n  b: {\n\t\"c\": [\n\t\t1]\n\t}"), json!({"a": {"b": {"c": [1]}}}));
     assert_eq!(value("a: \"x\"# c\nb: [1]# d\n"), json!({"a": "x", "b": [1]}));
     assert_eq!(value("a:\t1\nb: [1,\n2]\nc: \"x\ny\""), json!({"a": 1, "b": [1, 2], "c": "x y"}));
     assert_eq!(value("a: |\r\n  x\r\n  y"), json!({"a": "x\ny\n"}));
@@ -67,6 +70,9 @@ fn errors_name_the_place_and_the_cause() {
     assert_eq!(error("a: .nan"), "line 1, column 4: JSON has no number .nan; put it in quotes");
     assert_eq!(error("a: &a [*a]"), "line 1, column 8: this alias is inside its own anchor");
     assert!(error("a: &a 1\n---\nb: *a").contains("unknown anchor"));
+    assert!(error("a:\u{a0}1\nb: 2").starts_with("line 1, column 3: this is a no-break space"));
+    assert!(error(r#"a: "\d" # \'"#).contains("unknown escape"));
+    assert!(error("a:\n\tb: 1").contains("tabs"));
     assert!(error("<<: 1").ends_with("<< merges a mapping or a list of mappings"));
 }
 

@@ -1,0 +1,95 @@
+//! The edits that findings and defaults ask for.
+
+use std::collections::HashMap;
+
+use super::Withheld;
+use crate::argo::{FieldPath, ObjectRef};
+use crate::check::input::{Input, Key};
+use crate::check::judge;
+use crate::files::Change;
+use crate::policy::{AddedDefault, Judge};
+use crate::rules::{Edit, Finding};
+
+#[derive(Clone)]
+pub struct Wanted {
+    pub key: Key,
+    pub path: FieldPath,
+    pub purpose: Purpose,
+    edits: Vec<Edit>,
+}
+
+#[derive(Clone)]
+pub enum Purpose {
+    Mend {
+        rule: &'static str,
+        object: ObjectRef,
+        subject: String,
+    },
+    /// With what it changes, if it changes what Argo does.
+    Default(Option<String>),
+}
+
+impl Wanted {
+    pub fn mends(findings: &[(Key, Finding)]) -> Vec<Self> {
+        let mend = |(key, finding): &(Key, Finding)| {
+            let (object, subject) = (finding.object.clone(), finding.subject.name.clone());
+            let purpose = Purpose::Mend { rule: finding.rule.id, object, subject };
+            Self { key: *key, path: finding.path.clone(), purpose, edits: finding.edits.clone() }
+        };
+        findings.iter().filter(|(_, finding)| !finding.edits.is_empty()).map(mend).collect()
+    }
+
+    pub fn defaults(input: &Input, judge: Judge<'_>) -> Vec<Self> {
+        let add = |(key, AddedDefault { edit, notice, .. })| Self {
+            key,
+            path: edit.path.clone(),
+            purpose: Purpose::Default(notice),
+            edits: vec![edit],
+        };
+        judge::missing_defaults(input, judge).into_iter().map(add).collect()
+    }
+
+    pub fn change(&self, input: &Input) -> Option<Change> {
+        let place = input.place(self.key)?;
+        let in_document = |Edit { path, value }: &Edit| Edit {
+            path: place.within.clone().join(path),
+            value: value.clone(),
+        };
+        let edits = self.edits.iter().map(in_document).collect();
+        Some(Change { document: place.document, edits })
+    }
+}
+
+/// The mends behind each finding that is new or worse `after` them: those of its object, or else of
+/// one that it rests on, and among these the ones about the same metric.
+pub fn to_blame<'a>(
+    made: impl Iterator<Item = &'a Wanted>,
+    before: &[(Key, Finding)],
+    after: &[(Key, Finding)],
+) -> Withheld {
+    let mut old_levels = HashMap::new();
+    for (key, finding) in before {
+        let level = old_levels.entry((key, finding.identity())).or_insert(finding.level);
+        *level = finding.level.max(*level);
+    }
+    let (mut by_key, mut by_id) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for wanted in made {
+        if let Purpose::Mend { object, subject, .. } = &wanted.purpose {
+            by_key.entry(wanted.key).or_default().push((wanted, subject));
+            by_id.entry(object).or_default().push((wanted, subject));
+        }
+    }
+    let mut blamed = Withheld::new();
+    for (key, finding) in after {
+        if old_levels.get(&(key, finding.identity())).is_some_and(|old| *old >= finding.level) {
+            continue;
+        }
+        let of_others = || finding.rests_on.iter().find_map(|id| by_id.remove(id));
+        let mut suspects = by_key.get(key).cloned().or_else(of_others).unwrap_or_default();
+        if suspects.iter().any(|(_, subject)| **subject == finding.subject.name) {
+            suspects.retain(|(_, subject)| **subject == finding.subject.name);
+        }
+        blamed.extend(suspects.iter().map(|(it, _)| ((it.key, it.path.clone()), finding.rule.id)));
+    }
+    blamed
+}
