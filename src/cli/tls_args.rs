@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use jiff::SignedDuration;
-
+use crate::argo::GoDuration;
 use crate::certs::{Error, SelfManaged, Settings, Source};
 
 #[derive(Debug, clap::Args)]
@@ -78,6 +77,8 @@ impl TlsArgs {
 }
 
 fn overlap(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().filter(SignedDuration::is_positive);
-    duration.map(SignedDuration::unsigned_abs).ok_or("expected a duration above zero, such as 10m")
+    match GoDuration::parse(text) {
+        GoDuration::Known(duration) if !duration.is_zero() => Ok(duration),
+        _ => Err("expected a duration above zero, such as 10m"),
+    }
 }

@@ -32,6 +32,14 @@ pub struct Health {
     pub error: Option<ApiError>,
 }
 
+impl Health {
+    /// Whether there may be objects that were never listed. A kind with no CRD has none, and
+    /// waiting for it would fail `helm install --wait`, and the first creates after Argo arrives.
+    pub fn is_behind(&self) -> bool {
+        self.confirmed.is_none() && !matches!(self.error, Some(ApiError::NotServed(_)))
+    }
+}
+
 /// The running watches. Dropping this ends them.
 pub struct Watches {
     pub cache: Arc<Cache>,

@@ -10,6 +10,7 @@ use axum::response::IntoResponse;
 use axum::routing::get;
 
 use super::state::State;
+use crate::cluster::Health;
 
 pub(super) fn routes(state: Arc<State>) -> Router {
     Router::new()
@@ -31,7 +32,7 @@ async fn readyz(Shared(state): Shared<Arc<State>>) -> (StatusCode, String) {
     .map(|(_, reason)| reason.to_owned())
     .collect();
     let watched = state.cluster.iter().flat_map(|cluster| cluster.watches.health());
-    reasons.extend(watched.filter(|health| health.confirmed.is_none()).map(|health| {
+    reasons.extend(watched.filter(Health::is_behind).map(|health| {
         health
             .error
             .map_or_else(|| format!("listing {}", health.resource), |error| error.to_string())
