@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use rollout_guard::rules::RULES;
 use serde_json::{Value, json};
 
 use crate::support::{Cluster, Guard, NAME, Output, objects, repository, run, tool};
@@ -139,4 +140,12 @@ fn every_option_is_accepted_and_the_pod_is_restricted() {
     restricted.create(&pod).unwrap();
     pod["spec"]["securityContext"] = Value::Null;
     assert!(restricted.create(&pod).unwrap_err().contains("violates PodSecurity"));
+}
+
+#[test]
+fn the_schema_knows_every_rule_and_refuses_a_misspelt_one() {
+    let ids: Vec<&str> = RULES.iter().map(|rule| rule.id).collect();
+    let every_rule = helm_template(&json!({ "config": { "unwaivable": ids } }).to_string());
+    assert!(every_rule.succeeded(), "add the new rule to values.schema.json: {every_rule}");
+    helm_template("config: {rules: {cannot-fial: warn}}").failed_with("cannot-fial");
 }
