@@ -54,7 +54,7 @@ start_control_plane() {
 # There is no kubelet, so the chart's Service is pointed at a process on this machine.
 start_guard() {
   local port name=rollout-guard logged='[ "]listen"?[:=]"?127\.0\.0\.1:([0-9]+)'
-  exec 9> >(exec hack/tether.sh cargo run --quiet --locked -- serve --log-format=text \
+  exec 9> >(exec hack/tether.sh "$guard" serve --log-format=text \
     --listen=127.0.0.1:0 --admin-listen=127.0.0.1:0 --argo-version=1.9.1 --namespace=$name \
     --ca-secret=$name-ca --service=$name --webhook-configuration=$name >"$dir/server.log" 2>&1 8>&-)
   await grep -E "$logged" "$dir/server.log"
@@ -75,7 +75,7 @@ clean_up() {
 }
 
 say "Building rollout-guard and finding the tools"
-cargo build --locked
+guard=$(cargo build --locked --message-format=json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')
 hack/tools.sh etcd kube-apiserver >/dev/null
 kubectl=$(hack/tools.sh kubectl)
 helm=$(hack/tools.sh helm)

@@ -6,4 +6,7 @@
 pub mod support;
 
 mod chart;
+mod operations;
+mod own_certificates;
 mod registration;
+mod self_managed_ca;
