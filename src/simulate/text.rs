@@ -6,7 +6,7 @@ use super::timeline::Timeline;
 use super::{Course, Row, Simulation, Subject, prose};
 use crate::argo::{Phase, format_duration};
 use crate::assess::{Ending, Limits, Tally};
-use crate::text::{counted, printable, quoted, shortened};
+use crate::text::{printable, quoted, shortened};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -111,7 +111,7 @@ impl Page {
         self.line(4, &[(prose::consequence(subject, timeline), BOLD)]);
         if timeline.unused > 0 {
             let unused =
-                format!("It never came to {}.", counted(timeline.unused, "later measurement"));
+                format!("The rest of the input ({} more) is never reached.", timeline.unused);
             self.line(4, &[(&unused, DIM)]);
         }
     }

@@ -41,16 +41,14 @@ pub fn apply(text: &str, mut splices: Vec<Splice>) -> Option<String> {
 pub struct Planner<'a> {
     text: &'a str,
     line_break: &'a str,
-    /// How new strings are quoted.
-    quoting: Style,
+    is_json: bool,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(text: &'a str) -> Self {
         let first_break = slice(text, line_end(text, 0)..next_line(text, 0));
         let line_break = if first_break.is_empty() { "\n" } else { first_break };
-        let quoting = if yaml::is_json(text) { Style::DoubleQuoted } else { Style::Plain };
-        Self { text, line_break, quoting }
+        Self { text, line_break, is_json: yaml::is_json(text) }
     }
 
     /// Sets the value at `path` below `node`, or removes it.
@@ -62,9 +60,12 @@ impl<'a> Planner<'a> {
     ) -> Result<Splice, Refusal> {
         refuse_shared(node)?;
         match (&node.content, path) {
-            (_, []) => self.replace(node, value.ok_or(Refusal::Layout)?),
             (Content::Sequence(items), [Segment::Index(index), rest @ ..]) => {
-                self.plan(items.get(*index).ok_or(Refusal::NoPlace)?, rest, value)
+                let item = items.get(*index).ok_or(Refusal::NoPlace)?;
+                match (rest, value) {
+                    ([], Some(value)) => self.replace(node, item, value),
+                    _ => self.plan(item, rest, value),
+                }
             }
             (Content::Mapping(entries), [Segment::Key(key), rest @ ..]) => {
                 let Some(entry) = node.entry(key) else {
@@ -75,8 +76,9 @@ impl<'a> Planner<'a> {
                 match (rest, value) {
                     ([], None) => self.remove(node.style, entries, own),
                     ([], Some(value)) if is_empty_or_block(&entry.value) => {
-                        self.replace_after_key(entry, value)
+                        self.replace_after_key(node, entry, value)
                     }
+                    ([], Some(value)) => self.replace(node, &entry.value, value),
                     _ => self.plan(&entry.value, rest, value),
                 }
             }
@@ -84,17 +86,18 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn replace(&self, node: &Node, value: &Value) -> Result<Splice, Refusal> {
+    fn replace(&self, parent: &Node, node: &Rc<Node>, value: &Value) -> Result<Splice, Refusal> {
+        refuse_shared(node)?;
         self.refuse_comments(node)?;
         let is_quoted = matches!(node.style, Style::SingleQuoted | Style::DoubleQuoted);
-        let style = if is_quoted { node.style } else { self.quoting };
+        let style = if is_quoted { node.style } else { self.quoting_in(parent) };
         Ok(Splice { range: node.span.clone(), text: write::value(value, style) })
     }
 
-    fn replace_after_key(&self, entry: &Entry, value: &Value) -> Result<Splice, Refusal> {
+    fn replace_after_key(&self, parent: &Node, entry: &Entry, value: &Value) -> Result<Splice, Refusal> {
         refuse_shared(&entry.value)?;
         self.refuse_comments(&entry.value)?;
-        let text = format!(": {}", write::value(value, self.quoting));
+        let text = format!(": {}", write::value(value, self.quoting_in(parent)));
         let range = entry.key.span.end..self.end_of(entry);
         if slice(self.text, range.start..entry.value.span.start).contains('#') {
             return Err(Refusal::Layout);
@@ -117,7 +120,7 @@ impl<'a> Planner<'a> {
         if mapping.style == Style::Block {
             return self.add_line(entries, &keys, value);
         }
-        let text = write::flow_entry(&keys, value, self.quoting);
+        let text = write::flow_entry(&keys, value, self.quoting_in(mapping));
         let Some(neighbour) = self.last_short(entries).or(entries.last()) else {
             return Ok(Splice::insert(mapping.span.start + 1, text));
         };
@@ -170,6 +173,10 @@ impl<'a> Planner<'a> {
             return Err(Refusal::Layout);
         }
         Ok(Splice::delete(start.min(gap.start)..end.max(gap.end)))
+    }
+
+    fn quoting_in(&self, collection: &Node) -> Style {
+        if self.is_json { Style::DoubleQuoted } else { collection.style }
     }
 
     /// The last of the first run of entries that fit on a line.

@@ -36,6 +36,9 @@ fn a_new_value_keeps_the_comment_and_the_quotes() {
     assert_eq!(set("a:   1  # why\n", "a", 0), "a:   0  # why\n");
     assert_eq!(set("a: 'x'\n", "a", "it's"), "a: 'it''s'\n");
     assert_eq!(set("a: \"x\"\n", "a", "z"), "a: \"z\"\n");
+    assert_eq!(set("a: x\n", "a", "r[0] > 1"), "a: r[0] > 1\n");
+    assert_eq!(set("{a: x}", "a", "r[0] > 1"), "{a: \"r[0] > 1\"}");
+    assert_eq!(set("a: x\n", "a", "b: c #d"), "a: \"b: c #d\"\n");
     assert_eq!(set("a: x\n", "a", "no"), "a: \"no\"\n");
     assert_eq!(set("a: # why\nb: 1\n", "a", 0), "a: 0 # why\nb: 1\n");
     assert_eq!(set("a: |\n  x\n\nb: 1\n", "a", "24h"), "a: 24h\n\nb: 1\n");

@@ -12,7 +12,6 @@ use serde_json::Value;
 
 pub(super) use node::{Content, Entry, Node, Style};
 pub(super) use parse::Reader;
-pub(super) use scalar::is_plain_string;
 pub(super) use split::{documents, is_json};
 
 use super::lines::LineIndex;

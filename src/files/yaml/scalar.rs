@@ -39,13 +39,6 @@ pub fn tagged(tag: &str, text: &str) -> Result<Value, String> {
     value.ok_or_else(|| format!("{} is no !!{tag}", quoted(text)))
 }
 
-/// Whether `text` can be written without quotes anywhere, and still be this string.
-pub fn is_plain_string(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
-        && plain(text).is_ok_and(|value| value.is_string())
-}
-
 fn number(text: &str) -> Option<Number> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
         || text.starts_with("._")
