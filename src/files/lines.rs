@@ -76,7 +76,12 @@ impl<'a> LineIndex<'a> {
             marked: marked.to_owned(),
             after: slice(rest, marked.len()..rest.len()).to_owned(),
         };
-        Position { line, column, end_column: column + marked.chars().count(), excerpt }
+        Position {
+            line,
+            column,
+            end_column: column + marked.chars().count(),
+            excerpt: Box::new(excerpt),
+        }
     }
 }
 
@@ -104,7 +109,7 @@ mod tests {
             let start = text.find('x').unwrap();
             let position = LineIndex::new(text).position(start..start + 2);
             assert_eq!((position.line, position.column, position.end_column), (2, 4, 6));
-            let Excerpt { before, marked, after } = position.excerpt;
+            let Excerpt { before, marked, after } = *position.excerpt;
             assert_eq!([before, marked, after], ["é: ", "xy", " # c"]);
         }
     }

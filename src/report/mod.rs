@@ -90,7 +90,7 @@ pub struct Position {
     pub column: usize,
     /// The column after the last character.
     pub end_column: usize,
-    pub excerpt: Excerpt,
+    pub excerpt: Box<Excerpt>,
 }
 
 /// The source line as it is written, in three parts.

@@ -94,7 +94,12 @@ impl<'a> Planner<'a> {
         Ok(Splice { range: node.span.clone(), text: write::value(value, style) })
     }
 
-    fn replace_after_key(&self, parent: &Node, entry: &Entry, value: &Value) -> Result<Splice, Refusal> {
+    fn replace_after_key(
+        &self,
+        parent: &Node,
+        entry: &Entry,
+        value: &Value,
+    ) -> Result<Splice, Refusal> {
         refuse_shared(&entry.value)?;
         self.refuse_comments(&entry.value)?;
         let text = format!(": {}", write::value(value, self.quoting_in(parent)));
