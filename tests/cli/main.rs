@@ -11,3 +11,8 @@ mod integrations;
 mod parity;
 mod simulate;
 mod workspace;
+mod fake_api;
+mod serve;
+mod serve_faults;
+mod serve_limits;
+mod server;

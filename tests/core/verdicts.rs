@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rollout_guard::argo::Phase::{self, Error, Failed, Inconclusive, Running, Successful};
-use rollout_guard::argo::{Controller, Metric};
+use rollout_guard::argo::{Controller, Metric, Version};
 use rollout_guard::assess::{Gate, Limits, Reach, Tally};
 use serde_json::{Value, json};
 
@@ -105,7 +105,7 @@ fn valid() -> impl Strategy<Value = (Metric, Limits)> {
 }
 
 fn reach_of(metric: &Metric) -> Reach {
-    Reach::of(metric)
+    Reach::of(metric, &Controller::new(Version::V1_9))
 }
 
 proptest! {

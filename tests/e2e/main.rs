@@ -10,3 +10,6 @@ mod operations;
 mod own_certificates;
 mod registration;
 mod self_managed_ca;
+mod admission;
+mod policy;
+mod retries;

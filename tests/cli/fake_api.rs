@@ -1,0 +1,89 @@
+//! A stand-in for the API server, for the faults that a real one cannot be told to have.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::server::Server;
+
+/// How it answers a `get` of one object.
+#[derive(Clone, Default)]
+pub enum Get {
+    #[default]
+    Missing,
+    Found(Value),
+    Fails(u16),
+    Hangs,
+}
+
+#[derive(Default)]
+pub struct Script {
+    pub get: Get,
+    /// What a list of AnalysisTemplates holds.
+    pub templates: Vec<Value>,
+    /// Raising this expires every open watch.
+    pub generation: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct FakeApi(Arc<Mutex<Script>>);
+
+impl FakeApi {
+    pub fn set(&self, change: impl FnOnce(&mut Script)) {
+        change(&mut self.0.lock().unwrap());
+    }
+
+    /// Starts a server that takes this for its cluster.
+    pub fn serve(&self) -> Server {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let kubeconfig = json!({
+            "current-context": "fake",
+            "contexts": [{"name": "fake", "context": {"cluster": "fake"}}],
+            "clusters": [{"name": "fake", "cluster": {"server": format!("http://{}", listener.local_addr().unwrap())}}],
+        });
+        let api = self.clone();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let api = api.clone();
+                std::thread::spawn(move || api.answer(stream));
+            }
+        });
+        let server = Server::start("--argo-version 1.9.1", &[("kubeconfig", &kubeconfig.to_string())]);
+        server.wait_until_ready();
+        server
+    }
+
+    fn answer(&self, mut stream: TcpStream) -> std::io::Result<()> {
+        let head: Vec<String> = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let target = head.first().cloned().unwrap_or_default();
+        let status = |code: u16| json!({"kind": "Status", "status": "Failure", "code": code, "message": "no"});
+        let start = |code| format!("HTTP/1.1 {code} X\r\nconnection: close\r\n\r\n");
+        let script = || self.0.lock().unwrap();
+        let (get, generation) = {
+            let script = script();
+            (script.get.clone(), script.generation)
+        };
+
+        if target.contains("watch=true") {
+            stream.write_all(start(200).as_bytes())?;
+            while script().generation == generation {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            return writeln!(stream, "{}", json!({"type": "ERROR", "object": status(410)}));
+        }
+        let list = |items| json!({"metadata": {"resourceVersion": "1"}, "items": items});
+        let (code, body) = match get {
+            _ if target.contains("/namespaces?") => (200, list(vec![json!({"metadata": {"name": "demo"}})])),
+            _ if target.contains("/analysistemplates?") => (200, list(script().templates.clone())),
+            _ if target.contains("limit=") => (200, list(Vec::new())),
+            Get::Missing => (404, status(404)),
+            Get::Found(object) => (200, object),
+            Get::Fails(code) => (code, status(code)),
+            Get::Hangs => return std::io::copy(&mut stream, &mut std::io::sink()).map(drop),
+        };
+        write!(stream, "{}{body}", start(code))
+    }
+}

@@ -1,0 +1,108 @@
+//! Large, slow, idle and broken clients get a clear refusal, and starve nobody.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use rollout_guard::server::limits::{MAX_BODY, MAX_CONNECTIONS, MAX_HEADERS};
+use serde_json::json;
+
+use crate::server::{Server, head, read_reply, template_review};
+
+#[test]
+fn the_largest_review_that_the_api_server_sends_is_judged() {
+    let mut review = template_review(json!({"failureLimit": 1}));
+    review["request"]["object"]["metadata"]["annotations"] = json!({"note": "PAD"});
+    review["request"]["oldObject"] = review["request"]["object"].clone();
+    let body = review.to_string().replace("PAD", &r"\u003c".repeat(3 << 20));
+    let (status, reply) = Server::offline().post("/validate", body.as_bytes());
+    assert!(body.len() > 37_000_000 && status == 200 && reply.contains("[cannot-fail]"), "{reply}");
+}
+
+#[test]
+fn a_body_or_headers_past_the_limit_are_refused_before_they_are_read() {
+    let server = Server::offline();
+    let mut stream = server.connect();
+    stream.write_all(&head("/validate", MAX_BODY + 1)).unwrap();
+    assert_eq!(read_reply(&mut stream), (413, "the body is larger than the limit of 48 MiB\n".into()));
+
+    let mut stream = server.connect();
+    write!(stream, "POST /validate HTTP/1.1\r\nx: {}", "x".repeat(2 * MAX_HEADERS)).unwrap();
+    assert_eq!(read_reply(&mut stream).0, 431);
+}
+
+#[test]
+fn a_chunked_body_is_judged_and_has_the_same_limit() {
+    let server = Server::offline();
+    let chunked = |chunks: &mut dyn Iterator<Item = String>| {
+        let mut stream = server.connect();
+        write!(stream, "POST /validate HTTP/1.1\r\nhost: x\r\ntransfer-encoding: chunked\r\n\r\n").unwrap();
+        chunks.map(|chunk| stream.write_all(format!("{:x}\r\n{chunk}\r\n", chunk.len()).as_bytes())).any(|sent| sent.is_err());
+        read_reply(&mut stream)
+    };
+    let review = template_review(json!({"failureLimit": 1})).to_string();
+    assert!(chunked(&mut [" ".repeat(300_000), review, String::new()].into_iter()).1.contains("[cannot-fail]"));
+    assert_eq!(chunked(&mut [" ".repeat(MAX_BODY), " ".into()].into_iter()).0, 413);
+}
+
+#[test]
+fn deep_nesting_is_passed_over_where_no_rule_reads() {
+    let deep = format!("{}{}", "[".repeat(200_000), "]".repeat(200_000));
+    let body = template_review(json!({"failureLimit": 1, "extra": "DEEP"})).to_string().replace("\"DEEP\"", &deep);
+    let server = Server::offline();
+    assert!(server.post("/validate", body.as_bytes()).1.contains("[cannot-fail]"));
+    assert_eq!(server.post("/mutate", body.as_bytes()).0, 200);
+}
+
+#[test]
+fn slow_clients_are_timed_out_and_starve_nobody_meanwhile() {
+    let server = Server::offline();
+    let mut silent = TcpStream::connect(&server.address).unwrap();
+    let mut half_head = server.connect();
+    half_head.write_all(b"POST /validate HTTP/1.1\r\nhost").unwrap();
+    let mut half_bodies: Vec<_> = (0..20).map(|_| server.connect()).collect();
+    for stream in &mut half_bodies {
+        stream.write_all(&[head("/validate", MAX_BODY), b"{".into()].concat()).unwrap();
+    }
+    TcpStream::connect(&server.address).unwrap().write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
+
+    let large = template_review(json!({"failureLimit": 1, "padding": "x".repeat(2 << 20)}));
+    assert_eq!(server.send("/validate", &large)["allowed"], false);
+    assert_eq!(read_reply(&mut half_bodies[0]), (408, "the body did not arrive within 10 s\n".into()));
+    assert_eq!(silent.read(&mut [0]).unwrap(), 0);
+    assert_eq!(half_head.read(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::UnexpectedEof);
+}
+
+#[test]
+fn when_large_bodies_fill_their_budget_only_large_bodies_are_refused() {
+    let server = Server::offline();
+    let stalled = || {
+        let mut stream = server.connect();
+        stream.write_all(&[head("/validate", MAX_BODY), vec![b' '; (1 << 20) + 1]].concat()).unwrap();
+        stream
+    };
+    let streams = [stalled(), stalled()];
+    assert!(server.denies_bad_template());
+    let (replies, first_reply) = std::sync::mpsc::channel();
+    for mut stream in streams {
+        let replies = replies.clone();
+        std::thread::spawn(move || {
+            let mut status = [0; 12];
+            stream.read_exact(&mut status).map(|()| replies.send(status))
+        });
+    }
+    assert_eq!(&first_reply.recv().unwrap(), b"HTTP/1.1 503");
+    server.wait_for_metric(r#"rollout_guard_refused_requests_total{reason="busy"} 1"#);
+}
+
+#[test]
+fn idle_connections_make_room_for_new_ones() {
+    let server = Server::offline();
+    let mut oldest = server.connect();
+    oldest.write_all(&head("/validate", 0)).unwrap();
+    assert_eq!(read_reply(&mut oldest).0, 400);
+
+    let _idle: Vec<_> = (0..MAX_CONNECTIONS).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
+    assert!(server.denies_bad_template());
+    assert_eq!(server.admin("/livez").0, 200);
+    assert_eq!(oldest.read(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::UnexpectedEof);
+}
