@@ -74,9 +74,11 @@ impl Server {
             .stderr(std::fs::File::create(folder.path().join("log")).unwrap())
             .spawn()
             .unwrap();
+        #[expect(deprecated, reason = "ring is the one provider in the build")]
+        let provider = rustls::crypto::ring::default_provider();
         let mut roots = RootCertStore::empty();
         roots.add(pair.cert.der().clone()).unwrap();
-        let client = Arc::new(ClientConfig::builder().with_root_certificates(roots).with_no_client_auth());
+        let client = Arc::new(ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions().unwrap().with_root_certificates(roots).with_no_client_auth());
         let mut server = Self { process, folder, client, address: String::new(), admin: String::new() };
         let serving = server.logged("serving");
         server.address = serving["listen"].as_str().unwrap().into();

@@ -64,9 +64,9 @@ fn the_ratchet_goes_by_kind_of_site_and_by_todays_templates() {
 
 #[test]
 fn a_new_image_is_admitted_even_if_it_changes_what_an_arg_resolves_to() {
-    let limit_from_arg = template("health", &format!("args: [{{name: n}}], metrics: [{}]", web("m", "failureLimit: '{{args.n}}'")));
-    let caller = yaml(&At::Step.passing("{name: n, valueFrom: {fieldRef: {fieldPath: spec.template.metadata.labels.n}}}"));
-    let labelled = |n| merged(&caller, json!({"spec": {"workloadRef": null, "template": {"metadata": {"labels": {"n": n}}}}}));
+    let limit_from_arg = template("health", &format!("args: [{{name: limit}}], metrics: [{}]", web("m", "failureLimit: '{{args.limit}}'")));
+    let caller = yaml(&At::Step.passing("{name: limit, valueFrom: {fieldRef: {fieldPath: spec.template.metadata.labels.limit}}}"));
+    let labelled = |n| merged(&caller, json!({"spec": {"workloadRef": null, "template": {"metadata": {"labels": {"limit": n}}}}}));
     let world = World::holding(&limit_from_arg);
     world.validate(&create(&labelled("1"))).denied("cannot-fail");
     world.validate(&update(&labelled("0"), &labelled("1"))).warned("[cannot-fail]");

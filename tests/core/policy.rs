@@ -67,7 +67,7 @@ fn a_rule_can_be_raised_but_never_above_what_is_proven() {
     let world = empty().with_config("rules: {condition-ignored: deny, cannot-fail: deny, template-not-found: deny}");
     world.validate(&create(&yaml(&health(&job("m", "successCondition: result"))))).denied("condition-ignored");
 
-    let by_default = template("health", &format!("args: [{{name: n, value: '1'}}], metrics: [{}]", web("m", "failureLimit: '{{args.n}}'")));
+    let by_default = template("health", &format!("args: [{{name: limit, value: '1'}}], metrics: [{}]", web("m", "failureLimit: '{{args.limit}}'")));
     assert!(world.validate(&create(&yaml(&by_default))).warned("[cannot-fail]").contains("a caller can pass others"));
     world.validate(&create(&yaml(&At::Step.caller()))).warned("[template-not-found]");
 }

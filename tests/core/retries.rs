@@ -84,7 +84,6 @@ fn the_printed_remedy_is_accepted_and_says_to_wait_exactly_when_argo_needs_that(
         }
         let patch = message.split('\'').find(|part| part.starts_with("{\"status\"")).unwrap();
         let remedied = merged(&state.rollout, serde_json::from_str(patch).unwrap());
-        // A pointer that the denied write had dropped itself is still there in the cluster.
         let again = state.world(version).validate(&status_update(&state.rollout, &remedied));
         assert!(again.is_allowed(), "{name} on {version}: {:#}", again.json);
     }
