@@ -74,7 +74,8 @@ impl<'a> Retry<'a> {
         });
         // The write being judged may have dropped a pointer that the cluster still holds.
         if repair.must_wait {
-            repair.forget = LASTING_SITES.into_iter().filter(|site| self.is_configured(*site)).collect();
+            repair.forget =
+                LASTING_SITES.into_iter().filter(|site| self.is_configured(*site)).collect();
         }
         repair
     }

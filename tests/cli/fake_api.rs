@@ -51,13 +51,18 @@ impl FakeApi {
                 std::thread::spawn(move || api.answer(stream));
             }
         });
-        let server = Server::start("--argo-version 1.9.1", &[("kubeconfig", &kubeconfig.to_string())]);
+        let server =
+            Server::start("--argo-version 1.9.1", &[("kubeconfig", &kubeconfig.to_string())]);
         server.wait_until_ready();
         server
     }
 
     fn answer(&self, mut stream: TcpStream) -> std::io::Result<()> {
-        let head: Vec<String> = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<String> = BufReader::new(&stream)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
         let target = head.first().cloned().unwrap_or_default();
         let status = |code: u16| json!({"kind": "Status", "status": "Failure", "code": code, "message": "no"});
         let start = |code| format!("HTTP/1.1 {code} X\r\nconnection: close\r\n\r\n");
@@ -76,7 +81,9 @@ impl FakeApi {
         }
         let list = |items| json!({"metadata": {"resourceVersion": "1"}, "items": items});
         let (code, body) = match get {
-            _ if target.contains("/namespaces?") => (200, list(vec![json!({"metadata": {"name": "demo"}})])),
+            _ if target.contains("/namespaces?") => {
+                (200, list(vec![json!({"metadata": {"name": "demo"}})]))
+            }
             _ if target.contains("/analysistemplates?") => (200, list(script().templates.clone())),
             _ if target.contains("limit=") => (200, list(Vec::new())),
             Get::Missing => (404, status(404)),

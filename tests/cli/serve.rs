@@ -27,14 +27,20 @@ async fn it_answers_over_http_2() {
     let mut config = (*server.client).clone();
     config.alpn_protocols = vec![b"h2".to_vec()];
     let socket = tokio::net::TcpStream::connect(&server.address).await.unwrap();
-    let tls = tokio_rustls::TlsConnector::from(Arc::new(config)).connect("localhost".try_into().unwrap(), socket);
-    let handshake = hyper::client::conn::http2::handshake(TokioExecutor::new(), TokioIo::new(tls.await.unwrap()));
+    let tls = tokio_rustls::TlsConnector::from(Arc::new(config))
+        .connect("localhost".try_into().unwrap(), socket);
+    let handshake = hyper::client::conn::http2::handshake(
+        TokioExecutor::new(),
+        TokioIo::new(tls.await.unwrap()),
+    );
     let (mut sender, connection) = handshake.await.unwrap();
     tokio::spawn(connection);
 
     let review = template_review(json!({"failureLimit": 1, "padding": "x".repeat(2 << 20)}));
-    let request = hyper::Request::post("https://localhost/validate").body(Full::new(Bytes::from(review.to_string())));
-    let reply = sender.send_request(request.unwrap()).await.unwrap().collect().await.unwrap().to_bytes();
+    let request = hyper::Request::post("https://localhost/validate")
+        .body(Full::new(Bytes::from(review.to_string())));
+    let reply =
+        sender.send_request(request.unwrap()).await.unwrap().collect().await.unwrap().to_bytes();
     assert!(String::from_utf8_lossy(&reply).contains("[cannot-fail]"));
 }
 
@@ -46,7 +52,8 @@ fn a_decision_is_logged_and_counted_without_the_objects_contents() {
     server.send("/validate", &review);
 
     let line = server.logged("decision");
-    let logged = ["outcome", "denials", "kind", "name", "user"].map(|key| line[key].as_str().unwrap());
+    let logged =
+        ["outcome", "denials", "kind", "name", "user"].map(|key| line[key].as_str().unwrap());
     assert_eq!(logged, ["denied", "cannot-fail", "AnalysisTemplate", r"two\nlines", "dev"]);
     assert!(!server.log().contains("top-secret"));
     server.wait_for_metric(r#"rollout_guard_findings_total{rule="cannot-fail",level="deny"} 1"#);
@@ -59,17 +66,25 @@ fn a_decision_is_logged_and_counted_without_the_objects_contents() {
 
 #[test]
 fn a_changed_config_is_picked_up_and_a_broken_one_leaves_the_last_good_one() {
-    let server = Server::start("--no-cluster --config config.yaml", &[("config.yaml", "mode: enforce\n")]);
+    let server =
+        Server::start("--no-cluster --config config.yaml", &[("config.yaml", "mode: enforce\n")]);
     assert!(server.denies_bad_template());
     std::fs::write(server.file("config.yaml"), "\u{feff}mode: warn\r\n").unwrap();
     wait_for("the reload", || (!server.denies_bad_template()).then_some(()));
 
     for (failures, half_written) in [(1, "mode: enf"), (2, ""), (3, "rules: {cannot-fail: ")] {
         std::fs::write(server.file("config.yaml"), half_written).unwrap();
-        server.wait_for_metric(&format!(r#"rollout_guard_config_reloads_total{{result="failure"}} {failures}"#));
+        server.wait_for_metric(&format!(
+            r#"rollout_guard_config_reloads_total{{result="failure"}} {failures}"#
+        ));
         assert!(!server.denies_bad_template());
     }
-    assert!(server.logged("config is broken")["error"].as_str().unwrap().contains(r#"unknown mode "enf""#));
+    assert!(
+        server.logged("config is broken")["error"]
+            .as_str()
+            .unwrap()
+            .contains(r#"unknown mode "enf""#)
+    );
     server.wait_for_metric("rollout_guard_config_last_reload_successful 0");
 }
 
@@ -84,8 +99,15 @@ fn a_half_written_certificate_leaves_the_last_good_one() {
 
 fn serve(flags: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rollout-guard"));
-    command.arg("serve").args(flags).env_clear().env("KUBECONFIG", "/dev/null").stderr(Stdio::piped());
-    command.env("ROLLOUT_GUARD_LISTEN", "127.0.0.1:0").env("ROLLOUT_GUARD_ADMIN_LISTEN", "127.0.0.1:0");
+    command
+        .arg("serve")
+        .args(flags)
+        .env_clear()
+        .env("KUBECONFIG", "/dev/null")
+        .stderr(Stdio::piped());
+    command
+        .env("ROLLOUT_GUARD_LISTEN", "127.0.0.1:0")
+        .env("ROLLOUT_GUARD_ADMIN_LISTEN", "127.0.0.1:0");
     command
 }
 
@@ -95,7 +117,10 @@ fn it_does_not_start_on_a_broken_config_or_without_the_cluster_that_it_was_set_u
     std::fs::write(&config, "\nmodes: warn").unwrap();
     let path = config.path().to_str().unwrap();
     for (flags, cause) in [
-        (["--no-cluster", "--config", path].as_slice(), r#"unknown key "modes"; the nearest valid one is "mode""#),
+        (
+            ["--no-cluster", "--config", path].as_slice(),
+            r#"unknown key "modes"; the nearest valid one is "mode""#,
+        ),
         (&["--tls-cert", path, "--tls-key", path], "to run without one, pass --no-cluster"),
     ] {
         let output = serve(flags).output().unwrap();
@@ -112,7 +137,10 @@ fn with_no_flags_and_no_cluster_it_starts_and_says_what_it_lacks() {
     let said: String = lines.take_while(|line| !line.contains("listen=")).collect();
     let was_running = process.try_wait().unwrap().is_none();
     process.kill().and_then(|()| process.wait()).unwrap();
-    assert!(was_running && said.contains("no cluster") && said.contains("throwaway certificate"), "{said}");
+    assert!(
+        was_running && said.contains("no cluster") && said.contains("throwaway certificate"),
+        "{said}"
+    );
 }
 
 #[test]

@@ -23,7 +23,10 @@ fn a_body_or_headers_past_the_limit_are_refused_before_they_are_read() {
     let server = Server::offline();
     let mut stream = server.connect();
     stream.write_all(&head("/validate", MAX_BODY + 1)).unwrap();
-    assert_eq!(read_reply(&mut stream), (413, "the body is larger than the limit of 48 MiB\n".into()));
+    assert_eq!(
+        read_reply(&mut stream),
+        (413, "the body is larger than the limit of 48 MiB\n".into())
+    );
 
     let mut stream = server.connect();
     write!(stream, "POST /validate HTTP/1.1\r\nx: {}", "x".repeat(2 * MAX_HEADERS)).unwrap();
@@ -35,19 +38,28 @@ fn a_chunked_body_is_judged_and_has_the_same_limit() {
     let server = Server::offline();
     let chunked = |chunks: &mut dyn Iterator<Item = String>| {
         let mut stream = server.connect();
-        write!(stream, "POST /validate HTTP/1.1\r\nhost: x\r\ntransfer-encoding: chunked\r\n\r\n").unwrap();
-        chunks.map(|chunk| stream.write_all(format!("{:x}\r\n{chunk}\r\n", chunk.len()).as_bytes())).any(|sent| sent.is_err());
+        write!(stream, "POST /validate HTTP/1.1\r\nhost: x\r\ntransfer-encoding: chunked\r\n\r\n")
+            .unwrap();
+        chunks
+            .map(|chunk| stream.write_all(format!("{:x}\r\n{chunk}\r\n", chunk.len()).as_bytes()))
+            .any(|sent| sent.is_err());
         read_reply(&mut stream)
     };
     let review = template_review(json!({"failureLimit": 1})).to_string();
-    assert!(chunked(&mut [" ".repeat(300_000), review, String::new()].into_iter()).1.contains("[cannot-fail]"));
+    assert!(
+        chunked(&mut [" ".repeat(300_000), review, String::new()].into_iter())
+            .1
+            .contains("[cannot-fail]")
+    );
     assert_eq!(chunked(&mut [" ".repeat(MAX_BODY), " ".into()].into_iter()).0, 413);
 }
 
 #[test]
 fn deep_nesting_is_passed_over_where_no_rule_reads() {
     let deep = format!("{}{}", "[".repeat(200_000), "]".repeat(200_000));
-    let body = template_review(json!({"failureLimit": 1, "extra": "DEEP"})).to_string().replace("\"DEEP\"", &deep);
+    let body = template_review(json!({"failureLimit": 1, "extra": "DEEP"}))
+        .to_string()
+        .replace("\"DEEP\"", &deep);
     let server = Server::offline();
     assert!(server.post("/validate", body.as_bytes()).1.contains("[cannot-fail]"));
     assert_eq!(server.post("/mutate", body.as_bytes()).0, 200);
@@ -67,7 +79,10 @@ fn slow_clients_are_timed_out_and_starve_nobody_meanwhile() {
 
     let large = template_review(json!({"failureLimit": 1, "padding": "x".repeat(2 << 20)}));
     assert_eq!(server.send("/validate", &large)["allowed"], false);
-    assert_eq!(read_reply(&mut half_bodies[0]), (408, "the body did not arrive within 10 s\n".into()));
+    assert_eq!(
+        read_reply(&mut half_bodies[0]),
+        (408, "the body did not arrive within 10 s\n".into())
+    );
     assert_eq!(silent.read(&mut [0]).unwrap(), 0);
     assert_eq!(half_head.read(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::UnexpectedEof);
 }
@@ -77,7 +92,9 @@ fn when_large_bodies_fill_their_budget_only_large_bodies_are_refused() {
     let server = Server::offline();
     let stalled = || {
         let mut stream = server.connect();
-        stream.write_all(&[head("/validate", MAX_BODY), vec![b' '; (1 << 20) + 1]].concat()).unwrap();
+        stream
+            .write_all(&[head("/validate", MAX_BODY), vec![b' '; (1 << 20) + 1]].concat())
+            .unwrap();
         stream
     };
     let streams = [stalled(), stalled()];
@@ -101,7 +118,8 @@ fn idle_connections_make_room_for_new_ones() {
     oldest.write_all(&head("/validate", 0)).unwrap();
     assert_eq!(read_reply(&mut oldest).0, 400);
 
-    let _idle: Vec<_> = (0..MAX_CONNECTIONS).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
+    let _idle: Vec<_> =
+        (0..MAX_CONNECTIONS).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
     assert!(server.denies_bad_template());
     assert_eq!(server.admin("/livez").0, 200);
     assert_eq!(oldest.read(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::UnexpectedEof);

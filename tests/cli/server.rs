@@ -62,11 +62,16 @@ impl Server {
         let folder = tempfile::tempdir().unwrap();
         let pair = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let (cert, key) = (pair.cert.pem(), pair.signing_key.serialize_pem());
-        for (name, text) in [("tls.crt", cert.as_str()), ("tls.key", key.as_str())].iter().chain(files) {
+        for (name, text) in
+            [("tls.crt", cert.as_str()), ("tls.key", key.as_str())].iter().chain(files)
+        {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
         let process = Command::new(env!("CARGO_BIN_EXE_rollout-guard"))
-            .args("serve --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0 --log-format json".split(' '))
+            .args(
+                "serve --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0 --log-format json"
+                    .split(' '),
+            )
             .args("--tls-cert tls.crt --tls-key tls.key".split(' ').chain(flags.split(' ')))
             .env_clear()
             .env("KUBECONFIG", "kubeconfig")
@@ -78,8 +83,15 @@ impl Server {
         let provider = rustls::crypto::ring::default_provider();
         let mut roots = RootCertStore::empty();
         roots.add(pair.cert.der().clone()).unwrap();
-        let client = Arc::new(ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions().unwrap().with_root_certificates(roots).with_no_client_auth());
-        let mut server = Self { process, folder, client, address: String::new(), admin: String::new() };
+        let client = Arc::new(
+            ClientConfig::builder_with_provider(provider.into())
+                .with_safe_default_protocol_versions()
+                .unwrap()
+                .with_root_certificates(roots)
+                .with_no_client_auth(),
+        );
+        let mut server =
+            Self { process, folder, client, address: String::new(), admin: String::new() };
         let serving = server.logged("serving");
         server.address = serving["listen"].as_str().unwrap().into();
         server.admin = serving["admin_listen"].as_str().unwrap().into();
@@ -107,7 +119,10 @@ impl Server {
     pub fn connect(&self) -> Tls {
         let socket = TcpStream::connect(&self.address).unwrap();
         socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        StreamOwned::new(ClientConnection::new(self.client.clone(), "localhost".try_into().unwrap()).unwrap(), socket)
+        StreamOwned::new(
+            ClientConnection::new(self.client.clone(), "localhost".try_into().unwrap()).unwrap(),
+            socket,
+        )
     }
 
     pub fn post(&self, path: &str, body: &[u8]) -> (u16, String) {
@@ -127,7 +142,9 @@ impl Server {
     /// Whether it denies a smoke test that cannot fail, by that rule.
     pub fn denies_bad_template(&self) -> bool {
         let response = self.send("/validate", &template_review(json!({"failureLimit": 1})));
-        response["status"]["message"].as_str().is_some_and(|message| message.contains("[cannot-fail]"))
+        response["status"]["message"]
+            .as_str()
+            .is_some_and(|message| message.contains("[cannot-fail]"))
     }
 
     pub fn admin(&self, path: &str) -> (u16, String) {
@@ -146,7 +163,9 @@ impl Server {
     }
 
     pub fn terminate(&self) {
-        let kill = Command::new("bash").args(["-c", "kill -TERM $0", &self.process.id().to_string()]).status();
+        let kill = Command::new("bash")
+            .args(["-c", "kill -TERM $0", &self.process.id().to_string()])
+            .status();
         assert!(kill.unwrap().success());
     }
 
@@ -170,8 +189,14 @@ pub fn head(path: &str, length: usize) -> Vec<u8> {
 
 pub fn read_reply(stream: &mut impl Read) -> (u16, String) {
     let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap();
+    let head: Vec<String> =
+        reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let length = head
+        .iter()
+        .find_map(|line| line.strip_prefix("content-length: "))
+        .unwrap()
+        .parse()
+        .unwrap();
     let mut body = vec![0; length];
     reader.read_exact(&mut body).unwrap();
     (head[0][9..12].parse().unwrap(), String::from_utf8(body).unwrap())

@@ -32,14 +32,19 @@ fn everything_is_reported_at_once_with_warnings_beside_denials() {
     let reply = World::holding("").validate(&create(&with_metrics(&metrics)));
     assert!(reply.denied("cannot-fail").contains("has 2 problems"));
     reply.denied("invalid-metric");
-    assert!(reply.warnings()[0].starts_with("[condition-ignored] AnalysisTemplate demo/health, spec.metrics[2]"));
+    assert!(
+        reply.warnings()[0]
+            .starts_with("[condition-ignored] AnalysisTemplate demo/health, spec.metrics[2]")
+    );
 }
 
 #[test]
 fn an_old_denial_warns_even_after_reordering_and_a_new_one_denies() {
     let world = World::holding("");
     let old = with_metrics(&[web("bad", BAD), web("good", "")]);
-    world.validate(&update(&old, &with_metrics(&[web("good", ""), web("bad", BAD)]))).warned("[cannot-fail]");
+    world
+        .validate(&update(&old, &with_metrics(&[web("good", ""), web("bad", BAD)])))
+        .warned("[cannot-fail]");
 
     let worse = world.validate(&update(&old, &with_metrics(&[web("bad", BAD), web("good", BAD)])));
     assert!(worse.denied("cannot-fail").contains("has 1 problem:\n\n  spec.metrics[1]"));
@@ -50,7 +55,12 @@ fn an_old_warning_is_not_repeated() {
     let world = World::holding("");
     let old = with_metrics(&[job("smoke", "successCondition: result")]);
     world.validate(&create(&old)).warned("[condition-ignored]");
-    world.validate(&update(&old, &with_metrics(&[job("smoke", "successCondition: result, initialDelay: 1m")]))).quiet();
+    world
+        .validate(&update(
+            &old,
+            &with_metrics(&[job("smoke", "successCondition: result, initialDelay: 1m")]),
+        ))
+        .quiet();
 }
 
 #[test]
@@ -64,9 +74,22 @@ fn the_ratchet_goes_by_kind_of_site_and_by_todays_templates() {
 
 #[test]
 fn a_new_image_is_admitted_even_if_it_changes_what_an_arg_resolves_to() {
-    let limit_from_arg = template("health", &format!("args: [{{name: limit}}], metrics: [{}]", web("m", "failureLimit: '{{args.limit}}'")));
-    let caller = yaml(&At::Step.passing("{name: limit, valueFrom: {fieldRef: {fieldPath: spec.template.metadata.labels.limit}}}"));
-    let labelled = |n| merged(&caller, json!({"spec": {"workloadRef": null, "template": {"metadata": {"labels": {"limit": n}}}}}));
+    let limit_from_arg = template(
+        "health",
+        &format!(
+            "args: [{{name: limit}}], metrics: [{}]",
+            web("m", "failureLimit: '{{args.limit}}'")
+        ),
+    );
+    let caller = yaml(&At::Step.passing(
+        "{name: limit, valueFrom: {fieldRef: {fieldPath: spec.template.metadata.labels.limit}}}",
+    ));
+    let labelled = |n| {
+        merged(
+            &caller,
+            json!({"spec": {"workloadRef": null, "template": {"metadata": {"labels": {"limit": n}}}}}),
+        )
+    };
     let world = World::holding(&limit_from_arg);
     world.validate(&create(&labelled("1"))).denied("cannot-fail");
     world.validate(&update(&labelled("0"), &labelled("1"))).warned("[cannot-fail]");
@@ -85,14 +108,27 @@ fn only_what_lets_a_bad_release_through_denies_on_another_object() {
 #[test]
 fn a_template_is_warned_about_and_never_denied_for_its_users() {
     let finite = health(&web("m", "count: 3, interval: 1m"));
-    let world = World::holding(&format!("{finite}{}", At::Step.caller())).with_config("rules: {template-breaks-user: deny}");
+    let world = World::holding(&format!("{finite}{}", At::Step.caller()))
+        .with_config("rules: {template-breaks-user: deny}");
     let endless = with_metrics(&[web("m", "interval: 1m")]);
     let reply = world.validate(&update(&yaml(&finite), &endless));
-    assert!(reply.warned("[template-breaks-user]").contains("breaks Rollout demo/shop. In Rollout demo/shop, by the rule metric-never-ends"));
-    assert!(world.validate(&delete(&yaml(&finite))).warned("[template-breaks-user]").contains("still used by Rollout demo/shop"));
+    assert!(
+        reply.warned("[template-breaks-user]").contains(
+            "breaks Rollout demo/shop. In Rollout demo/shop, by the rule metric-never-ends"
+        )
+    );
+    assert!(
+        world
+            .validate(&delete(&yaml(&finite)))
+            .warned("[template-breaks-user]")
+            .contains("still used by Rollout demo/shop")
+    );
 
-    world.validate(&update(&yaml(&finite), &with_metrics(&[web("m", "count: 4, interval: 1m")]))).quiet();
-    let broken_before = World::holding(&format!("{}{}", health(&web("m", "interval: 2m")), At::Step.caller()));
+    world
+        .validate(&update(&yaml(&finite), &with_metrics(&[web("m", "count: 4, interval: 1m")])))
+        .quiet();
+    let broken_before =
+        World::holding(&format!("{}{}", health(&web("m", "interval: 2m")), At::Step.caller()));
     broken_before.validate(&update(&with_metrics(&[web("m", "interval: 2m")]), &endless)).quiet();
 }
 
@@ -108,7 +144,12 @@ fn what_argo_made_and_what_is_being_deleted_is_left_alone() {
     world.validate(&create(&run)).quiet();
     world.mutate(&create(&run)).unpatched();
 
-    let going = |limits| merged(&with_metrics(&[web("m", limits)]), json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));
+    let going = |limits| {
+        merged(
+            &with_metrics(&[web("m", limits)]),
+            json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}),
+        )
+    };
     world.validate(&update(&going(""), &going(BAD))).quiet();
 }
 
@@ -135,7 +176,9 @@ fn too_much_work_is_admitted_with_a_warning() {
     let metrics: Vec<String> = (0..200).map(|n| web(&format!("m{n}"), "")).collect();
     let steps = vec!["{analysis: {templates: [{templateName: health}]}}"; 200].join(", ");
     let rollout = yaml(&rollout_with("", &format!("canary: {{steps: [{steps}]}}")));
-    World::holding(&health(&metrics.join(", "))).validate(&create(&rollout)).warned("more than 20000 templates, args and metrics");
+    World::holding(&health(&metrics.join(", ")))
+        .validate(&create(&rollout))
+        .warned("more than 20000 templates, args and metrics");
 }
 
 #[test]
@@ -150,7 +193,10 @@ fn a_body_that_is_no_review_is_refused_with_the_cause() {
         (merged(&good, json!({"apiVersion": "v1"})).to_string().into(), "not admission.k8s.io/v1"),
     ] {
         let error = Review::parse(&body).unwrap_err().to_string();
-        assert!(error.starts_with("the body is no AdmissionReview: ") && error.contains(cause), "{error}");
+        assert!(
+            error.starts_with("the body is no AdmissionReview: ") && error.contains(cause),
+            "{error}"
+        );
     }
 }
 
@@ -160,7 +206,10 @@ fn users_text_stays_text_and_cannot_make_flux_delete_the_object() {
     object["spec"]["metrics"][0]["name"] = json!("x\n\u{1b}[2J\tis immutable");
     let denied = World::holding("").validate(&create(&object));
     let message = denied.denied("cannot-fail");
-    assert!(message.contains(r"x\n\u{1b}[2J\tis im-mutable") && !message.contains('\u{1b}'), "{message}");
+    assert!(
+        message.contains(r"x\n\u{1b}[2J\tis im-mutable") && !message.contains('\u{1b}'),
+        "{message}"
+    );
 
     let warned = World::holding("").with_config("mode: warn").validate(&create(&object));
     assert!(!warned.warned("[cannot-fail]").contains(char::is_control));
@@ -170,11 +219,15 @@ fn users_text_stays_text_and_cannot_make_flux_delete_the_object() {
 fn thousands_of_findings_are_cut_to_a_readable_size_that_says_so() {
     let mut object = with_metrics(&[web("m", BAD)]);
     let metric = object["spec"]["metrics"][0].take();
-    object["spec"]["metrics"] = (0..3000).map(|n| merged(&metric, json!({"name": format!("m{n}")}))).collect();
+    object["spec"]["metrics"] =
+        (0..3000).map(|n| merged(&metric, json!({"name": format!("m{n}")}))).collect();
 
     let denied = World::holding("").validate(&create(&object));
     let message = denied.denied("cannot-fail");
-    assert!(message.starts_with("AnalysisTemplate demo/health has 3000 problems") && message.len() < 16_000);
+    assert!(
+        message.starts_with("AnalysisTemplate demo/health has 3000 problems")
+            && message.len() < 16_000
+    );
     assert!(message.contains("2960 more not shown (2960 [cannot-fail])"));
 
     let warned = World::holding("").with_config("mode: warn").validate(&create(&object));

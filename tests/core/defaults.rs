@@ -20,7 +20,11 @@ fn defaults_are_added_once_and_the_one_that_changes_behaviour_says_so() {
     let world = World::holding("");
     let reply = world.mutate(&create(&template(job("smoke", ""))));
     reply.warned("set backoffLimit: 0 on the Job of metric \"smoke\"");
-    let expected = job_with("smoke", "failureLimit: 0", &format!("backoffLimit: 0, activeDeadlineSeconds: 60, {JOB_POD}"));
+    let expected = job_with(
+        "smoke",
+        "failureLimit: 0",
+        &format!("backoffLimit: 0, activeDeadlineSeconds: 60, {JOB_POD}"),
+    );
     assert_eq!(reply.patched(), template(expected));
     world.mutate(&create(&reply.patched())).unpatched();
     world.mutate(&create(&template(web("m", "")))).quiet();
@@ -29,9 +33,12 @@ fn defaults_are_added_once_and_the_one_that_changes_behaviour_says_so() {
 #[test]
 fn a_job_that_says_how_it_retries_is_left_as_it_is() {
     let on_failure = JOB_POD.replace("Never", "OnFailure");
-    let specs = ["backoffLimit: 3", "backoffLimitPerIndex: 1", "podFailurePolicy: {rules: []}"].map(|it| format!("{it}, {JOB_POD}"));
+    let specs = ["backoffLimit: 3", "backoffLimitPerIndex: 1", "podFailurePolicy: {rules: []}"]
+        .map(|it| format!("{it}, {JOB_POD}"));
     for spec in specs.iter().chain([&on_failure]) {
-        World::holding("").mutate(&create(&template(job_with("smoke", "failureLimit: 0", spec)))).unpatched();
+        World::holding("")
+            .mutate(&create(&template(job_with("smoke", "failureLimit: 0", spec))))
+            .unpatched();
     }
 }
 
@@ -40,7 +47,10 @@ fn a_stored_job_keeps_its_retries_and_a_stored_default_stays() {
     let world = World::holding("");
     let (plain, changed) = (template(job("smoke", "")), template(job("smoke", "initialDelay: 1m")));
     assert_eq!(backoff(&world.mutate(&update(&plain, &changed)).patched()), None);
-    assert_eq!(backoff(&world.mutate(&update(&plain, &template(job("renamed", "")))).patched()), Some(0));
+    assert_eq!(
+        backoff(&world.mutate(&update(&plain, &template(job("renamed", "")))).patched()),
+        Some(0)
+    );
 
     let stored = world.mutate(&create(&plain)).patched();
     let reapplied = world.mutate(&update(&stored, &plain));
@@ -51,7 +61,9 @@ fn a_stored_job_keeps_its_retries_and_a_stored_default_stays() {
 #[test]
 fn labelling_an_older_object_does_not_edit_its_spec() {
     let old = template(job("smoke", ""));
-    World::holding("").mutate(&update(&old, &merged(&old, json!({"metadata": {"labels": {"a": "b"}}})))).unpatched();
+    World::holding("")
+        .mutate(&update(&old, &merged(&old, json!({"metadata": {"labels": {"a": "b"}}}))))
+        .unpatched();
 }
 
 #[test]
@@ -61,19 +73,24 @@ fn warn_and_audit_add_nothing_but_keep_what_is_stored() {
     for mode in ["warn", "audit", "off"] {
         let world = World::holding("").labelled("rollout-guard.io/mode", mode);
         world.mutate(&create(&plain)).unpatched();
-        assert_eq!(&world.mutate(&update(&stored, &plain)).patched(), if mode == "off" { &plain } else { &stored });
+        assert_eq!(
+            &world.mutate(&update(&stored, &plain)).patched(),
+            if mode == "off" { &plain } else { &stored }
+        );
     }
 }
 
 #[test]
 fn each_default_can_be_turned_off() {
-    let world = World::holding("").with_config("defaults: {failureLimit: off, backoffLimit: false}");
+    let world =
+        World::holding("").with_config("defaults: {failureLimit: off, backoffLimit: false}");
     world.mutate(&create(&template(job("smoke", "")))).unpatched();
 }
 
 #[test]
 fn aborting_on_the_deadline_is_opt_in_and_only_for_a_canary_that_leaves_it_unsaid() {
-    let steps = "canary: {steps: [{setWeight: 20}, {analysis: {templates: [{templateName: health}]}}]}";
+    let steps =
+        "canary: {steps: [{setWeight: 20}, {analysis: {templates: [{templateName: health}]}}]}";
     let canary = yaml(&rollout_with("", steps));
     World::holding("").mutate(&create(&canary)).unpatched();
 
@@ -83,7 +100,11 @@ fn aborting_on_the_deadline_is_opt_in_and_only_for_a_canary_that_leaves_it_unsai
     assert_eq!(reply.patched()["spec"]["progressDeadlineAbort"], true);
 
     let blue_green = "blueGreen: {activeService: a, prePromotionAnalysis: {templates: [{templateName: health}]}}";
-    for other in [rollout_with("progressDeadlineAbort: false", steps), rollout_with("", blue_green), rollout_with("", "canary: {}")] {
+    for other in [
+        rollout_with("progressDeadlineAbort: false", steps),
+        rollout_with("", blue_green),
+        rollout_with("", "canary: {}"),
+    ] {
         world.mutate(&create(&yaml(&other))).unpatched();
     }
     world.mutate(&update(&canary, &merged(&canary, json!({"spec": {"replicas": 9}})))).unpatched();

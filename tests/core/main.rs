@@ -3,15 +3,15 @@
 // Helpers that are not `#[test]` functions fail a test by panicking too.
 #![allow(clippy::unwrap_used)]
 
+mod admission;
 mod condition_language;
 mod condition_properties;
 mod condition_rules;
-mod promql;
-mod rule_pages;
-pub mod support;
-mod admission;
 mod defaults;
 mod policy;
+mod promql;
 mod retries;
 mod reviewing;
+mod rule_pages;
+pub mod support;
 mod verdicts;

@@ -13,7 +13,10 @@ fn bad() -> Value {
 }
 
 fn waiving(object: &Value, rule: &str, text: &str) -> Value {
-    merged(object, json!({"metadata": {"annotations": {format!("waive.rollout-guard.io/{rule}"): text}}}))
+    merged(
+        object,
+        json!({"metadata": {"annotations": {format!("waive.rollout-guard.io/{rule}"): text}}}),
+    )
 }
 
 fn empty() -> World {
@@ -28,13 +31,20 @@ fn each_mode_does_what_it_says_and_the_label_overrides_the_config() {
 
     let audited = empty().with_config("mode: audit").validate(&review);
     audited.quiet();
-    assert_eq!(audited.json["auditAnnotations"], json!({"denials": "cannot-fail", "mode": "audit", "outcome": "waved_through"}));
+    assert_eq!(
+        audited.json["auditAnnotations"],
+        json!({"denials": "cannot-fail", "mode": "audit", "outcome": "waved_through"})
+    );
 
     let off = empty().with_config("mode: off").validate(&review);
     off.quiet();
     assert!(off.json["auditAnnotations"].is_null());
 
-    empty().with_config("mode: off").labelled(MODE, "enforce").validate(&review).denied("cannot-fail");
+    empty()
+        .with_config("mode: off")
+        .labelled(MODE, "enforce")
+        .validate(&review)
+        .denied("cannot-fail");
     empty().labelled(MODE, "wran").validate(&review).denied("cannot-fail");
 }
 
@@ -45,7 +55,10 @@ fn an_exempt_users_denial_is_an_audited_warning() {
         assert!(reply.warned("[cannot-fail]").contains("you are exempt"));
         assert_eq!(reply.json["auditAnnotations"]["exempt"], "true");
     }
-    empty().with_config("exempt: {users: [team], groups: [dev]}").validate(&create(&bad())).denied("cannot-fail");
+    empty()
+        .with_config("exempt: {users: [team], groups: [dev]}")
+        .validate(&create(&bad()))
+        .denied("cannot-fail");
 }
 
 #[test]
@@ -64,17 +77,34 @@ overrides:
 
 #[test]
 fn a_rule_can_be_raised_but_never_above_what_is_proven() {
-    let world = empty().with_config("rules: {condition-ignored: deny, cannot-fail: deny, template-not-found: deny}");
-    world.validate(&create(&yaml(&health(&job("m", "successCondition: result"))))).denied("condition-ignored");
+    let world = empty().with_config(
+        "rules: {condition-ignored: deny, cannot-fail: deny, template-not-found: deny}",
+    );
+    world
+        .validate(&create(&yaml(&health(&job("m", "successCondition: result")))))
+        .denied("condition-ignored");
 
-    let by_default = template("health", &format!("args: [{{name: limit, value: '1'}}], metrics: [{}]", web("m", "failureLimit: '{{args.limit}}'")));
-    assert!(world.validate(&create(&yaml(&by_default))).warned("[cannot-fail]").contains("a caller can pass others"));
+    let by_default = template(
+        "health",
+        &format!(
+            "args: [{{name: limit, value: '1'}}], metrics: [{}]",
+            web("m", "failureLimit: '{{args.limit}}'")
+        ),
+    );
+    assert!(
+        world
+            .validate(&create(&yaml(&by_default)))
+            .warned("[cannot-fail]")
+            .contains("a caller can pass others")
+    );
     world.validate(&create(&yaml(&At::Step.caller()))).warned("[template-not-found]");
 }
 
 #[test]
 fn a_waiver_holds_through_its_last_day_and_is_audited() {
-    for text in ["demo", "until 2026-06-01: demo", " Until 2026-06-01 demo", "until the demo is over"] {
+    for text in
+        ["demo", "until 2026-06-01: demo", " Until 2026-06-01 demo", "until the demo is over"]
+    {
         let reply = empty().validate(&create(&waiving(&bad(), "cannot-fail", text)));
         reply.quiet();
         let audited = reply.json["auditAnnotations"]["waivers"].as_str().unwrap();
@@ -96,14 +126,22 @@ fn a_void_waiver_waives_nothing_and_says_why() {
         reply.denied("cannot-fail");
         assert!(reply.warnings()[0].contains(warning), "{text}: {:#}", reply.json);
     }
-    let strict = empty().with_config("unwaivable: [cannot-fail]").validate(&create(&waiving(&bad(), "cannot-fail", "demo")));
+    let strict = empty().with_config("unwaivable: [cannot-fail]").validate(&create(&waiving(
+        &bad(),
+        "cannot-fail",
+        "demo",
+    )));
     strict.denied("cannot-fail");
     assert!(strict.warnings()[0].contains("unwaivable"));
 }
 
 #[test]
 fn a_cycle_is_unwaivable_unless_the_config_lists_other_rules() {
-    let cycle = waiving(&yaml(&template("a", "templates: [{templateName: a}]")), "template-cycle", "trust me");
+    let cycle = waiving(
+        &yaml(&template("a", "templates: [{templateName: a}]")),
+        "template-cycle",
+        "trust me",
+    );
     empty().validate(&create(&cycle)).denied("template-cycle");
     empty().with_config("unwaivable: []").validate(&create(&cycle)).quiet();
 }
@@ -124,13 +162,19 @@ fn a_waiver_is_unused_only_where_nothing_else_could_need_it() {
 fn a_templates_waiver_holds_in_the_runs_that_use_it() {
     let waived = waiving(&bad(), "cannot-fail", "demo");
     for site in At::ALL {
-        assert!(World::holding(&waived.to_string()).validate(&create(&yaml(&site.caller()))).is_allowed());
+        assert!(
+            World::holding(&waived.to_string())
+                .validate(&create(&yaml(&site.caller())))
+                .is_allowed()
+        );
     }
 }
 
 #[test]
 fn removing_a_waiver_denies_but_one_that_expired_blocks_no_update() {
-    empty().validate(&update(&waiving(&bad(), "cannot-fail", "demo"), &bad())).denied("cannot-fail");
+    empty()
+        .validate(&update(&waiving(&bad(), "cannot-fail", "demo"), &bad()))
+        .denied("cannot-fail");
     let expired = waiving(&bad(), "cannot-fail", "until 2026-01-01: demo");
     empty().validate(&update(&expired, &expired)).warned("[cannot-fail]");
 }
@@ -138,15 +182,27 @@ fn removing_a_waiver_denies_but_one_that_expired_blocks_no_update() {
 #[test]
 fn a_mistake_in_the_config_names_its_place_and_the_nearest_word() {
     for (config, error) in [
-        ("staleretry: warn", r#"staleretry: unknown key "staleretry"; the nearest valid one is "staleRetry""#),
-        ("rules: {cant-fail: warn}", r#"rules.cant-fail: unknown rule "cant-fail"; the nearest valid one is "cannot-fail""#),
-        ("rules: {cannot-fail: warning}", r#"rules.cannot-fail: unknown level "warning"; the nearest valid one is "warn""#),
+        (
+            "staleretry: warn",
+            r#"staleretry: unknown key "staleretry"; the nearest valid one is "staleRetry""#,
+        ),
+        (
+            "rules: {cant-fail: warn}",
+            r#"rules.cant-fail: unknown rule "cant-fail"; the nearest valid one is "cannot-fail""#,
+        ),
+        (
+            "rules: {cannot-fail: warning}",
+            r#"rules.cannot-fail: unknown level "warning"; the nearest valid one is "warn""#,
+        ),
         ("mode: enforced", r#"mode: unknown mode "enforced"; the nearest valid one is "enforce""#),
         ("unwaivable: [cycle-template, x]", r#"unwaivable[0]: unknown rule "cycle-template""#),
         ("exempt: {users: admin}", "exempt.users: expected a list"),
         ("defaults: {failureLimit: 0}", "defaults.failureLimit: expected true or false"),
         ("overrides: [{rules: {}}]", "overrides[0].namespaceSelector: this is required"),
-        ("overrides: [{namespaceSelector: {matchExpressions: [{key: a, operator: In}]}}]", "overrides[0].namespaceSelector.matchExpressions[0].values: In needs"),
+        (
+            "overrides: [{namespaceSelector: {matchExpressions: [{key: a, operator: In}]}}]",
+            "overrides[0].namespaceSelector.matchExpressions[0].values: In needs",
+        ),
         ("[]", "expected a map"),
     ] {
         let found = Config::from_value(&yaml(config)).unwrap_err().to_string();

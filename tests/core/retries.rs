@@ -23,13 +23,17 @@ impl State {
     }
 
     fn world(&self, version: &'static str) -> World {
-        let documents: String = self.others.iter().map(|object| format!("---\n{object}\n")).collect();
+        let documents: String =
+            self.others.iter().map(|object| format!("---\n{object}\n")).collect();
         World { version, ..World::holding(&documents) }
     }
 
     fn retried(&self) -> Value {
         let forgotten = json!({"abort": false, "blueGreen": null, "canary": null});
-        merged(&self.rollout, json!({"status": if self.forgets { forgotten } else { json!({"abort": false}) }}))
+        merged(
+            &self.rollout,
+            json!({"status": if self.forgets { forgotten } else { json!({"abort": false}) }}),
+        )
     }
 
     fn retry(&self, version: &'static str) -> Reply {
@@ -47,12 +51,17 @@ fn outcomes() -> Vec<(String, &'static str, String)> {
     let table = data("retries/outcomes.tsv");
     let mut rows = table.lines().map(|line| line.split('\t').collect::<Vec<_>>());
     assert_eq!(rows.next().unwrap()[1..], VERSIONS);
-    let cells = |row: Vec<&str>| (0..6).map(|i| (row[0].to_owned(), VERSIONS[i], row[i + 1].to_owned())).collect::<Vec<_>>();
+    let cells = |row: Vec<&str>| {
+        (0..6).map(|i| (row[0].to_owned(), VERSIONS[i], row[i + 1].to_owned())).collect::<Vec<_>>()
+    };
     rows.flat_map(cells).collect()
 }
 
 fn outcome_of(state: &str, version: &str) -> Option<String> {
-    outcomes().into_iter().find(|(name, of, _)| name == state && *of == version).map(|(.., outcome)| outcome)
+    outcomes()
+        .into_iter()
+        .find(|(name, of, _)| name == state && *of == version)
+        .map(|(.., outcome)| outcome)
 }
 
 #[test]
@@ -61,14 +70,21 @@ fn denies_what_argo_aborted_or_promoted_untested_and_nothing_else() {
     for (name, version, outcome) in outcomes() {
         let reply = State::named(&name).retry(version);
         match outcome.as_str() {
-            "fresh" | "hangs" => assert!(reply.is_allowed() && reply.warnings().is_empty(), "{name} on {version}"),
+            "fresh" | "hangs" => {
+                assert!(reply.is_allowed() && reply.warnings().is_empty(), "{name} on {version}")
+            }
             _ if reply.is_allowed() => unexplained.push(format!("{name} {version}")),
-            "aborts" => assert!(reply.denied("stale-retry").contains("AnalysisRun \"app-5748bc97c5-2")),
+            "aborts" => {
+                assert!(reply.denied("stale-retry").contains("AnalysisRun \"app-5748bc97c5-2"))
+            }
             _ => drop(reply.denied("retry-skips-analysis")),
         }
     }
     // Why 1.7.2 kept a routed canary's background run is not established.
-    assert_eq!(unexplained, ["background-routed-failed-gone-none 1.7.2", "background-routed-manual-gone-none 1.7.2"]);
+    assert_eq!(
+        unexplained,
+        ["background-routed-failed-gone-none 1.7.2", "background-routed-manual-gone-none 1.7.2"]
+    );
 }
 
 #[test]
@@ -77,10 +93,18 @@ fn the_printed_remedy_is_accepted_and_says_to_wait_exactly_when_argo_needs_that(
         let mut state = State::named(&name);
         let reply = state.retry(version);
         let Some(message) = reply.json["status"]["message"].as_str() else { continue };
-        let says_wait = message.contains("wait until ReplicaSet app-5748bc97c5 is scaled to 0, at 2026-12-25T");
-        assert_eq!(says_wait, name.contains("leaving") && version != "1.10.0-rc1", "{name} on {version}");
+        let says_wait =
+            message.contains("wait until ReplicaSet app-5748bc97c5 is scaled to 0, at 2026-12-25T");
+        assert_eq!(
+            says_wait,
+            name.contains("leaving") && version != "1.10.0-rc1",
+            "{name} on {version}"
+        );
         if says_wait {
-            state.change("ReplicaSet", json!({"spec": {"replicas": 0}, "status": {"availableReplicas": 0}}));
+            state.change(
+                "ReplicaSet",
+                json!({"spec": {"replicas": 0}, "status": {"availableReplicas": 0}}),
+            );
         }
         let patch = message.split('\'').find(|part| part.starts_with("{\"status\"")).unwrap();
         let remedied = merged(&state.rollout, serde_json::from_str(patch).unwrap());
@@ -92,7 +116,9 @@ fn the_printed_remedy_is_accepted_and_says_to_wait_exactly_when_argo_needs_that(
 #[test]
 fn repair_acts_only_where_argo_then_started_a_fresh_run() {
     let mut repaired = 0;
-    for (name, version, outcome) in outcomes().into_iter().filter(|(name, ..)| name.ends_with("-none")) {
+    for (name, version, outcome) in
+        outcomes().into_iter().filter(|(name, ..)| name.ends_with("-none"))
+    {
         let state = State::named(&name);
         for told in [version, "unknown"] {
             let world = state.world(told).with_config("staleRetry: repair");
@@ -100,7 +126,10 @@ fn repair_acts_only_where_argo_then_started_a_fresh_run() {
             if patched != state.retried() {
                 let after = outcome_of(&name.replace("-none", "-forget"), version);
                 assert!(after.is_none_or(|after| after == "fresh"), "{name} on {version}");
-                assert!(told == "unknown" || outcome != "fresh", "{name} on {version} needed no repair");
+                assert!(
+                    told == "unknown" || outcome != "fresh",
+                    "{name} on {version} needed no repair"
+                );
                 world.validate(&status_update(&state.rollout, &patched)).quiet();
                 repaired += usize::from(told == version);
             }
@@ -124,7 +153,10 @@ fn a_run_that_passed_in_full_may_decide() {
     state.retry("1.9.1").quiet();
 
     let mut state = State::named("post-manual-gone-none");
-    state.change("AnalysisRun", json!({"status": {"metricResults": [{"name": "ok", "successful": 12}]}}));
+    state.change(
+        "AnalysisRun",
+        json!({"status": {"metricResults": [{"name": "ok", "successful": 12}]}}),
+    );
     state.retry("1.9.1").quiet();
 }
 
@@ -142,14 +174,20 @@ fn a_passed_pre_promotion_run_does_not_excuse_skipping_post_promotion() {
 #[test]
 fn a_rollout_with_no_analysis_is_left_alone() {
     let mut state = State::named("pre-failed-leaving-none");
-    state.change("Rollout", json!({"spec": {"strategy": {"blueGreen": {"prePromotionAnalysis": null}}}}));
+    state.change(
+        "Rollout",
+        json!({"spec": {"strategy": {"blueGreen": {"prePromotionAnalysis": null}}}}),
+    );
     state.retry("1.9.1").quiet();
 }
 
 #[test]
 fn a_canary_only_gets_a_warning_if_it_will_be_tested_later() {
     let analysis = json!({"templates": [{"templateName": "gate"}]});
-    for canary in [json!({"steps": [{"setWeight": 50}, {"analysis": analysis}]}), json!({"analysis": {"startingStep": 2}})] {
+    for canary in [
+        json!({"steps": [{"setWeight": 50}, {"analysis": analysis}]}),
+        json!({"analysis": {"startingStep": 2}}),
+    ] {
         let mut state = State::named("background-routed-manual-leaving-none");
         state.change("Rollout", json!({"spec": {"strategy": {"canary": canary}}}));
         state.retry("1.9.1").warned("[retry-skips-analysis]");
@@ -165,14 +203,18 @@ fn a_denied_retry_leaves_a_full_promotion_a_waiver_and_the_warn_setting() {
     let lenient = state.world("1.9.1").with_config("staleRetry: warn");
     lenient.validate(&status_update(&state.rollout, &state.retried())).warned("[stale-retry]");
 
-    state.change("Rollout", json!({"metadata": {"annotations": {"waive.rollout-guard.io/stale-retry": "incident 12"}}}));
+    state.change(
+        "Rollout",
+        json!({"metadata": {"annotations": {"waive.rollout-guard.io/stale-retry": "incident 12"}}}),
+    );
     state.retry("1.9.1").quiet();
 }
 
 #[test]
 fn of_the_recorded_writes_only_the_two_retries_are_retries() {
     let world = State::named("post-failed-gone-none").world("1.9.1");
-    let recorded = |name| serde_json::from_str::<Value>(&data(&format!("reviews/{name}.json"))).unwrap();
+    let recorded =
+        |name| serde_json::from_str::<Value>(&data(&format!("reviews/{name}.json"))).unwrap();
     for name in ["rollout-status-retry", "rollout-status-retry-by-removal"] {
         world.validate(&recorded(name)).denied("stale-retry");
     }

@@ -60,7 +60,12 @@ pub struct World {
 
 impl World {
     pub fn holding(yaml: &str) -> Self {
-        Self { config: Config::default(), version: ARGO, labels: Labels::new(), stored: Set::read(yaml) }
+        Self {
+            config: Config::default(),
+            version: ARGO,
+            labels: Labels::new(),
+            stored: Set::read(yaml),
+        }
     }
 
     pub fn with_config(self, config: &str) -> Self {
@@ -86,7 +91,9 @@ impl World {
         for object in &self.stored.objects {
             match object.clone() {
                 Object::Run(run) => retry.runs.push(run),
-                Object::Rollout(rollout) => rollouts.push(User { rollout, namespace: Arc::new(self.labels.clone()) }),
+                Object::Rollout(rollout) => {
+                    rollouts.push(User { rollout, namespace: Arc::new(self.labels.clone()) })
+                }
                 _ => {}
             }
         }
@@ -95,17 +102,26 @@ impl World {
         let write = review.write();
         if let Write::Retry(rollout) = &write {
             let name = rollout.new_replica_set_name();
-            retry.replica_set = self.stored.replica_sets.iter().find(|it| it.metadata.name == name).cloned();
+            retry.replica_set =
+                self.stored.replica_sets.iter().find(|it| it.metadata.name == name).cloned();
         }
         let templates = &self.stored.templates;
         let facts = Facts {
-            judge: Judge { config: &self.config, version: argo(self.version), today: jiff::civil::date(2026, 6, 1) },
+            judge: Judge {
+                config: &self.config,
+                version: argo(self.version),
+                today: jiff::civil::date(2026, 6, 1),
+            },
             namespace: &self.labels,
             templates,
             retry: Some(&retry),
             users: Some(&Users { rollouts: &rollouts, templates, is_out_of_time: &|| false }),
         };
-        let reply: Value = serde_json::from_slice(&admission::response(&review.uid, &route(&review, &write, &facts))).unwrap();
+        let reply: Value = serde_json::from_slice(&admission::response(
+            &review.uid,
+            &route(&review, &write, &facts),
+        ))
+        .unwrap();
         assert_eq!(reply["response"]["uid"], sent["request"]["uid"]);
         Reply { json: reply["response"].clone(), object: sent["request"]["object"].clone() }
     }
@@ -122,15 +138,27 @@ impl Reply {
     }
 
     pub fn warnings(&self) -> Vec<&str> {
-        self.json["warnings"].as_array().into_iter().flatten().map(|it| it.as_str().unwrap()).collect()
+        self.json["warnings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|it| it.as_str().unwrap())
+            .collect()
     }
 
     /// Returns the message.
     #[track_caller]
     pub fn denied(&self, rule: &str) -> &str {
         let message = self.json["status"]["message"].as_str().unwrap_or_default();
-        assert!(!self.is_allowed() && message.contains(&format!("[{rule}]")), "expected a denial by {rule}: {:#}", self.json);
-        assert_eq!((&self.json["status"]["code"], &self.json["status"]["reason"]), (&json!(403), &json!("Forbidden")));
+        assert!(
+            !self.is_allowed() && message.contains(&format!("[{rule}]")),
+            "expected a denial by {rule}: {:#}",
+            self.json
+        );
+        assert_eq!(
+            (&self.json["status"]["code"], &self.json["status"]["reason"]),
+            (&json!(403), &json!("Forbidden"))
+        );
         message
     }
 
@@ -138,18 +166,28 @@ impl Reply {
     #[track_caller]
     pub fn warned(&self, words: &str) -> &str {
         let warning = self.warnings().into_iter().find(|warning| warning.contains(words));
-        warning.filter(|_| self.is_allowed()).unwrap_or_else(|| panic!("expected a warning {words}: {:#}", self.json))
+        warning
+            .filter(|_| self.is_allowed())
+            .unwrap_or_else(|| panic!("expected a warning {words}: {:#}", self.json))
     }
 
     #[track_caller]
     pub fn quiet(&self) {
-        assert!(self.is_allowed() && self.warnings().is_empty(), "expected silence: {:#}", self.json);
+        assert!(
+            self.is_allowed() && self.warnings().is_empty(),
+            "expected silence: {:#}",
+            self.json
+        );
     }
 
     #[track_caller]
     pub fn unpatched(&self) {
         self.quiet();
-        assert!(self.json["patch"].is_null() && self.json["patchType"].is_null(), "expected no patch: {:#}", self.json);
+        assert!(
+            self.json["patch"].is_null() && self.json["patchType"].is_null(),
+            "expected no patch: {:#}",
+            self.json
+        );
     }
 
     /// The object after the reply's patch, if it has one.
@@ -157,7 +195,8 @@ impl Reply {
         let mut object = self.object.clone();
         if let Some(patch) = self.json["patch"].as_str() {
             assert_eq!(self.json["patchType"], "JSONPatch");
-            let patch: json_patch::Patch = serde_json::from_slice(&BASE64_STANDARD.decode(patch).unwrap()).unwrap();
+            let patch: json_patch::Patch =
+                serde_json::from_slice(&BASE64_STANDARD.decode(patch).unwrap()).unwrap();
             json_patch::patch(&mut object, &patch).unwrap();
         }
         object

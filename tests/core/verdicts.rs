@@ -17,7 +17,9 @@ fn rows(table: &'static str) -> impl Iterator<Item = (Metric, Vec<&'static str>)
     let header = lines.next().unwrap();
     lines.map(move |cells| {
         let mut metric = json!({"name": "m", "provider": {"job": {}}});
-        for (field, cell) in header.iter().zip(&cells).take(SETTINGS).filter(|(_, cell)| !cell.is_empty()) {
+        for (field, cell) in
+            header.iter().zip(&cells).take(SETTINGS).filter(|(_, cell)| !cell.is_empty())
+        {
             metric[field] = serde_json::from_str::<Value>(cell).unwrap();
         }
         (Metric::from_json(&metric.to_string()).unwrap(), cells[SETTINGS..].to_vec())
@@ -32,14 +34,24 @@ fn limits_on(version: &str, metric: &Metric) -> Option<Limits> {
 fn agrees_with_argo_when_all_measurements_are_alike() {
     let mut compared = 0;
     for (metric, cells) in rows(include_str!("../data/limits.tsv")) {
-        let eras = [(&cells[..3], ["1.8.0", "1.9.1", "1.10.0"]), (&cells[3..], ["1.5.1", "1.6.6", "1.7.2"])];
+        let eras = [
+            (&cells[..3], ["1.8.0", "1.9.1", "1.10.0"]),
+            (&cells[3..], ["1.5.1", "1.6.6", "1.7.2"]),
+        ];
         for (expected, versions) in eras.into_iter().filter(|(cells, _)| cells[0] != "n/a") {
             for version in versions {
                 let verdict = |phase| match limits_on(version, &metric) {
-                    Some(limits) => limits.when_all(phase).map_or(Running, |(verdict, _)| verdict).to_string(),
+                    Some(limits) => {
+                        limits.when_all(phase).map_or(Running, |(verdict, _)| verdict).to_string()
+                    }
                     None => "Invalid".to_owned(),
                 };
-                assert_eq!([Failed, Inconclusive, Successful].map(verdict), expected, "{version} {}", metric.source());
+                assert_eq!(
+                    [Failed, Inconclusive, Successful].map(verdict),
+                    expected,
+                    "{version} {}",
+                    metric.source()
+                );
                 compared += 1;
             }
         }
@@ -51,14 +63,25 @@ fn agrees_with_argo_when_all_measurements_are_alike() {
 fn agrees_with_argo_on_sequences_of_events() {
     let mut compared = 0;
     for (metric, cells) in rows(include_str!("../data/runs.tsv")) {
-        let (events, terminated) = cells[0].split_once('T').map_or((cells[0], false), |(before, _)| (before, true));
+        let (events, terminated) =
+            cells[0].split_once('T').map_or((cells[0], false), |(before, _)| (before, true));
         let phase = |event| [Successful, Failed, Inconclusive, Error]["PFIE".find(event).unwrap()];
         let stretches: Vec<(Phase, u64)> = events.chars().map(|event| (phase(event), 1)).collect();
         for version in ["1.9.1", "1.10.0"] {
             let limits = limits_on(version, &metric).unwrap();
             let tally = limits.replay(&stretches);
-            let verdict = if terminated { limits.verdict_if_terminated(&tally) } else { limits.verdict(&tally) };
-            assert_eq!([verdict.to_string(), tally.taken().to_string()], cells[1..], "{} {}", cells[0], metric.source());
+            let verdict = if terminated {
+                limits.verdict_if_terminated(&tally)
+            } else {
+                limits.verdict(&tally)
+            };
+            assert_eq!(
+                [verdict.to_string(), tally.taken().to_string()],
+                cells[1..],
+                "{} {}",
+                cells[0],
+                metric.source()
+            );
         }
         compared += 1;
     }
@@ -67,7 +90,10 @@ fn agrees_with_argo_on_sequences_of_events() {
 
 #[test]
 fn a_count_of_two_billion_is_answered_in_closed_form() {
-    let found = findings(&health(&web("m", "count: 2000000000, interval: 1000h, failureLimit: 2000000000")));
+    let found = findings(&health(&web(
+        "m",
+        "count: 2000000000, interval: 1000h, failureLimit: 2000000000",
+    )));
     assert!(found.of("cannot-fail")[0].message.contains("takes 2000000000 measurements"));
 }
 
@@ -84,7 +110,9 @@ fn spelled_out(stretches: &[(Phase, u64)]) -> impl Iterator<Item = Phase> {
 /// Every sequence of `length` measurements in these phases.
 fn sequences(phases: &[Phase], length: u32) -> impl Iterator<Item = Vec<Phase>> {
     let base = phases.len();
-    (0..base.pow(length)).map(move |number| (0..length).map(|place| phases[number / base.pow(place) % base]).collect())
+    (0..base.pow(length)).map(move |number| {
+        (0..length).map(|place| phases[number / base.pow(place) % base]).collect()
+    })
 }
 
 prop_compose! {
@@ -101,7 +129,9 @@ prop_compose! {
 }
 
 fn valid() -> impl Strategy<Value = (Metric, Limits)> {
-    metric().prop_filter_map("Argo refuses it", |metric| limits_on("1.9.1", &metric).map(|limits| (metric, limits)))
+    metric().prop_filter_map("Argo refuses it", |metric| {
+        limits_on("1.9.1", &metric).map(|limits| (metric, limits))
+    })
 }
 
 fn reach_of(metric: &Metric) -> Reach {

@@ -2,12 +2,16 @@
 
 use serde_json::json;
 
-use crate::support::{CANNOT_FAIL, Cluster, Guard, Namespace, SOUND, repository, rollout, template};
+use crate::support::{
+    CANNOT_FAIL, Cluster, Guard, Namespace, SOUND, repository, rollout, template,
+};
 
-const STEP: &str = "{canary: {steps: [{setWeight: 20}, {analysis: {templates: [{templateName: smoke}]}}]}}";
+const STEP: &str =
+    "{canary: {steps: [{setWeight: 20}, {analysis: {templates: [{templateName: smoke}]}}]}}";
 
 fn case(name: &str) -> String {
-    let text = std::fs::read_to_string(repository(&format!("tests/data/cases/{name}.yaml"))).unwrap();
+    let text =
+        std::fs::read_to_string(repository(&format!("tests/data/cases/{name}.yaml"))).unwrap();
     text.replace("  namespace: demo\n", "")
 }
 
@@ -26,7 +30,10 @@ fn reported_mistakes_are_rejected_and_their_fixed_twins_accepted_in_silence() {
         // Mending the file and applying it over what the first try left behind works too.
         team.apply(&case(&format!("{name}.fixed"))).ok();
     }
-    cluster.namespace("team").apply(&case("34-no-abort-on-progress-deadline")).warned("no-abort-on-deadline");
+    cluster
+        .namespace("team")
+        .apply(&case("34-no-abort-on-progress-deadline"))
+        .warned("no-abort-on-deadline");
     cluster.namespace("team").apply(&case("34-no-abort-on-progress-deadline.fixed")).quiet();
 }
 
@@ -35,15 +42,21 @@ fn applying_again_changes_nothing_and_forcing_a_denied_change_deletes_nothing() 
     let cluster = Cluster::reused();
     let _guard = Guard::start(&cluster, "");
     let team = cluster.namespace("team");
-    let bare_job = case("36-job-limit-without-count.fixed").replace("    failureLimit: 0\n", "").replace("          backoffLimit: 0\n", "");
+    let bare_job = case("36-job-limit-without-count.fixed")
+        .replace("    failureLimit: 0\n", "")
+        .replace("          backoffLimit: 0\n", "");
     assert!(team.apply(&bare_job).ok().stderr.contains("set backoffLimit: 0"));
     let stored = team.get("analysistemplate/smoke");
     let metric = &stored["spec"]["metrics"][0];
-    assert_eq!([&metric["failureLimit"], &metric["provider"]["job"]["spec"]["backoffLimit"]], [0, 0]);
+    assert_eq!(
+        [&metric["failureLimit"], &metric["provider"]["job"]["spec"]["backoffLimit"]],
+        [0, 0]
+    );
 
     team.apply(&bare_job).quiet();
     assert_eq!(team.kubectl_with(&["diff", "-f", "-"], &bare_job).quiet().stdout, "");
-    team.kubectl_with(&["apply", "--force", "-f", "-"], &case("36-job-limit-without-count")).denied("cannot-fail");
+    team.kubectl_with(&["apply", "--force", "-f", "-"], &case("36-job-limit-without-count"))
+        .denied("cannot-fail");
     let after = team.get("analysistemplate/smoke");
     for key in ["uid", "generation"] {
         assert_eq!(after["metadata"][key], stored["metadata"][key]);
@@ -54,7 +67,10 @@ fn applying_again_changes_nothing_and_forcing_a_denied_change_deletes_nothing() 
 fn handle_an_incident(team: &Namespace) {
     team.apply(&rollout("shop", STEP).replace("shop:1", "shop:2")).quiet();
     team.kubectl("scale rollout/shop --replicas=5").quiet();
-    team.kubectl(r#"patch rollout/shop --subresource=status --type=merge -p {"status":{"abort":true}}"#).quiet();
+    team.kubectl(
+        r#"patch rollout/shop --subresource=status --type=merge -p {"status":{"abort":true}}"#,
+    )
+    .quiet();
     team.apply(&rollout("shop", &STEP.replace("20", "30"))).ok();
     team.apply(&template("sound", SOUND)).quiet();
     team.kubectl("delete rollout/shop analysistemplate/smoke").ok();
@@ -65,7 +81,8 @@ fn a_bad_object_from_before_the_guard_is_never_in_the_way_even_while_it_is_down(
     let cluster = Cluster::reused();
     let [up, down] = ["up", "down"].map(|name| cluster.namespace(name));
     for team in [&up, &down] {
-        team.apply(&format!("{}---{}", template("smoke", CANNOT_FAIL), rollout("shop", STEP))).quiet();
+        team.apply(&format!("{}---{}", template("smoke", CANNOT_FAIL), rollout("shop", STEP)))
+            .quiet();
     }
     let mut guard = Guard::start(&cluster, "");
     for team in [&up, &down] {
@@ -77,7 +94,8 @@ fn a_bad_object_from_before_the_guard_is_never_in_the_way_even_while_it_is_down(
     handle_an_incident(&up);
 
     guard.scale(0);
-    down.apply(&template("new", SOUND)).failed_with("failed calling webhook \"validate.rollout-guard.io\"");
+    down.apply(&template("new", SOUND))
+        .failed_with("failed calling webhook \"validate.rollout-guard.io\"");
     handle_an_incident(&down);
 }
 
@@ -87,11 +105,16 @@ fn apply_order_blocks_nobody_but_a_cycle_is_never_closed() {
     let guard = Guard::start(&cluster, "");
     let team = cluster.namespace("team");
     team.apply(&rollout("shop", STEP)).warned("template-not-found");
-    crate::support::wait_until("the Rollout to be cached", || guard.replica().metric("rollout_guard_cache_objects", &["rollouts"]) == 1.0);
+    crate::support::wait_until("the Rollout to be cached", || {
+        guard.replica().metric("rollout_guard_cache_objects", &["rollouts"]) == 1.0
+    });
     team.apply(&template("smoke", "interval: 1m")).warned("template-breaks-user");
     team.kubectl("delete analysistemplate/smoke").warned("template-breaks-user");
 
-    let nesting = |name, other| template(name, SOUND).replace("healthy", name) + &format!("  templates: [{{templateName: {other}}}]\n");
+    let nesting = |name, other| {
+        template(name, SOUND).replace("healthy", name)
+            + &format!("  templates: [{{templateName: {other}}}]\n")
+    };
     team.apply(&format!("{}---{}", nesting("a", "b"), nesting("b", "a"))).denied("template-cycle");
 }
 

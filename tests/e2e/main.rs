@@ -5,11 +5,13 @@
 
 pub mod support;
 
+mod admission;
+mod chart;
 mod chart;
 mod operations;
 mod own_certificates;
-mod registration;
-mod self_managed_ca;
-mod admission;
 mod policy;
+mod registration;
+mod registration;
 mod retries;
+mod self_managed_ca;

@@ -5,14 +5,16 @@ use serde_json::json;
 use crate::support::{CANNOT_FAIL, Cluster, Guard, SOUND, template};
 
 fn waived(name: &str, text: &str) -> String {
-    let metadata = format!("{{name: {name}, annotations: {{waive.rollout-guard.io/cannot-fail: '{text}'}}}}");
+    let metadata =
+        format!("{{name: {name}, annotations: {{waive.rollout-guard.io/cannot-fail: '{text}'}}}}");
     template(name, CANNOT_FAIL).replace(&format!("{{name: {name}}}"), &metadata)
 }
 
 #[test]
 fn each_mode_does_what_it_says() {
     let cluster = Cluster::reused();
-    let [warn, audit, off] = ["warn", "audit", "off"].map(|mode| cluster.labelled_namespace(mode, json!({"rollout-guard.io/mode": mode})));
+    let [warn, audit, off] = ["warn", "audit", "off"]
+        .map(|mode| cluster.labelled_namespace(mode, json!({"rollout-guard.io/mode": mode})));
     let guard = Guard::start(&cluster, "");
     let bad = template("bad", CANNOT_FAIL);
     cluster.namespace("enforce").apply(&bad).denied("cannot-fail");
@@ -20,7 +22,10 @@ fn each_mode_does_what_it_says() {
     audit.apply(&bad).quiet();
     off.apply(&bad).quiet();
     guard.replica().wait_for_log(&[&audit.name, "waved_through", "cannot-fail"]);
-    assert_eq!(guard.replica().metric("rollout_guard_findings_total", &[r#"rule="cannot-fail""#]), 3.0);
+    assert_eq!(
+        guard.replica().metric("rollout_guard_findings_total", &[r#"rule="cannot-fail""#]),
+        3.0
+    );
 
     for team in [warn, audit, off] {
         team.apply(&template("sound", SOUND)).quiet();
@@ -34,9 +39,15 @@ fn a_waiver_admits_until_it_expires_or_the_config_forbids_it() {
     let guard = Guard::start(&cluster, "");
     let team = cluster.namespace("team");
     team.apply(&waived("current", "until 2999-01-01: a demo")).quiet();
-    assert_eq!(guard.replica().metric("rollout_guard_waivers_used_total", &[r#"rule="cannot-fail""#]), 1.0);
-    team.apply(&waived("expired", "until 2020-01-01: a demo")).denied("cannot-fail").failed_with("[waiver-expired]");
-    team.kubectl("annotate analysistemplate/current waive.rollout-guard.io/cannot-fail-").denied("cannot-fail");
+    assert_eq!(
+        guard.replica().metric("rollout_guard_waivers_used_total", &[r#"rule="cannot-fail""#]),
+        1.0
+    );
+    team.apply(&waived("expired", "until 2020-01-01: a demo"))
+        .denied("cannot-fail")
+        .failed_with("[waiver-expired]");
+    team.kubectl("annotate analysistemplate/current waive.rollout-guard.io/cannot-fail-")
+        .denied("cannot-fail");
 
     guard.upgrade("config: {unwaivable: [cannot-fail]}");
     guard.replica().wait_for_log(&["config reloaded"]);
