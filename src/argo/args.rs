@@ -69,11 +69,11 @@ impl<'a> Args<'a> {
         use ArgValue::{Known, Missing, Secret, Unknown};
         let mut args = BTreeMap::new();
         for arg in declarations {
-            let declared = match (&arg.value, &arg.value_from) {
+            let declared = match &arg.value {
                 _ if arg.is_from_secret() => Secret,
-                (Some(default), _) => Known(default),
-                (None, Some(_)) => Unknown,
-                (None, None) => Missing,
+                Some(default) => Known(default),
+                // A template's `fieldRef` is never resolved.
+                None => Missing,
             };
             let merged = args.entry(arg.name.as_str()).or_insert(declared);
             *merged = match (*merged, declared) {

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::strategy::Present;
 use super::{Arg, Metadata, MetricRule, ObjectRef, Phase};
 
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct ExperimentSpec {
     pub dry_run: Vec<MetricRule>,
     pub measurement_retention: Vec<MetricRule>,
     pub scale_down_delay_seconds: Option<i32>,
+    /// In a stand-alone Experiment only.
+    pub progress_deadline_seconds: Option<i32>,
 }
 
 /// An entry of an experiment's `templates`: pods to run, not an analysis template.
@@ -33,6 +36,22 @@ pub struct PodSet {
     /// In a step only.
     pub weight: Option<i32>,
     pub replicas: Option<i32>,
+    pub selector: Option<PodSelector>,
+    /// In a stand-alone Experiment only.
+    pub min_ready_seconds: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodSelector {
+    match_labels: Option<Present>,
+    match_expressions: Option<Vec<Present>>,
+}
+
+impl PodSelector {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]

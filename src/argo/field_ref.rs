@@ -67,7 +67,8 @@ impl FieldValue {
         let keys: Vec<&str> = path.split(['.', '[', ']']).filter(|key| !key.is_empty()).collect();
         let has_workload = !rollout["spec"]["workloadRef"].is_null();
         match keys.as_slice() {
-            ["status", ..] => return Self::Unknown,
+            // With a leading dot, `metadata` is read here, and the API server fills much of it in.
+            ["status", ..] | ["metadata", _, ..] => return Self::Unknown,
             ["spec", "template" | "selector", ..] if has_workload => return Self::Unknown,
             _ => {}
         }

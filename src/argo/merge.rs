@@ -1,6 +1,7 @@
 //! Following references, nested ones too, to the templates that make up one run.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Args, Kind, Metric, ObjectRef, Template, TemplateRef, Version};
@@ -109,6 +110,12 @@ impl Merged {
 
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
         self.members.iter().map(|member| &*member.template)
+    }
+
+    /// A member and those that were first reached through it, which follow it directly.
+    pub fn family(&self, member: usize) -> Range<usize> {
+        let later = self.members.iter().skip(member + 1);
+        member..member + 1 + later.take_while(|it| it.parent >= Some(member)).count()
     }
 
     pub fn declared_args(&self) -> Args<'_> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::strategy::Analysis;
 use super::{
-    Arg, Experiment, ExperimentAnalysis, ExperimentSpec, FieldPath, MetricRule, Rollout,
+    Arg, Experiment, ExperimentAnalysis, ExperimentSpec, FieldPath, MetricRule, Rollout, Segment,
     TemplateRef,
 };
 
@@ -71,6 +71,15 @@ impl Site<'_> {
         self.path.segments().iter().rev().skip(own_depth).rev().cloned().collect()
     }
 
+    pub fn arg_path(&self, index: usize) -> FieldPath {
+        self.path.clone().at("args").index(index)
+    }
+
+    /// Whether it shares the block at [`Self::rules_path`] with an earlier site.
+    pub fn shares_rules(&self) -> bool {
+        self.kind == SiteKind::Experiment && self.path.segments().last() != Some(&Segment::Index(0))
+    }
+
     pub fn is_required_for_completion(&self) -> bool {
         self.experiment.is_some_and(|(_, analysis)| analysis.required_for_completion)
     }
@@ -99,7 +108,14 @@ impl Rollout {
                 sites.push(Site { step: Some(index), ..site });
             }
             if let Some(experiment) = &step.experiment {
-                let in_step = |site| Site { step: Some(index), rollout: Some(self), ..site };
+                // A step's experiment has no such field.
+                let measurement_retention = &[];
+                let in_step = |site| Site {
+                    step: Some(index),
+                    rollout: Some(self),
+                    measurement_retention,
+                    ..site
+                };
                 sites
                     .extend(experiment.sites(Self::step_path(index).at("experiment")).map(in_step));
             }

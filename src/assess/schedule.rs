@@ -58,7 +58,16 @@ impl Schedule {
 
     /// The latest that the metric ends, errors aside.
     pub fn latest_end(&self) -> Length {
-        match (self.limits.count.measurements(), self.longest_measurement) {
+        self.latest_end_of(self.limits.count.measurements())
+    }
+
+    /// The latest that the metric ends if every measurement passes.
+    pub fn latest_pass(&self) -> Length {
+        self.latest_end_of(self.limits.when_all(Phase::Successful).map(|(_, needed)| needed))
+    }
+
+    fn latest_end_of(&self, measurements: Option<u64>) -> Length {
+        match (measurements, self.longest_measurement) {
             (Some(count), Length::Finite(each)) => {
                 Length::Finite(self.time_of(count).saturating_add(times(each, count)))
             }

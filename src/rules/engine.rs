@@ -184,8 +184,7 @@ fn finish(mut findings: Vec<Finding>, runs: &[Merged]) -> Judged {
 
 fn ask_about_run(run: &RunScope<'_>, reports: &mut Reports) {
     let first = reports.findings.len();
-    // A nested template is judged alone in its own turn.
-    for metric in run.metrics.iter().filter(|m| run.site.is_some() || m.member.via.is_none()) {
+    for metric in run.metrics.iter().filter(|metric| run.answers_for(metric.member)) {
         ask_about_metric(run, metric, reports);
     }
     reports.ask(|check, reports| {

@@ -3,12 +3,17 @@
 mod engine;
 mod finding;
 mod fold;
+mod pattern_scope;
 mod rule;
 mod scope;
 mod versions;
 
 mod conditions;
+mod args;
+mod background;
+mod dry_run;
 mod experiment;
+mod jobs;
 mod limits;
 mod retry;
 mod rollout;
@@ -25,6 +30,7 @@ pub use scope::ChangeScope;
 pub use unknown_field::unknown_fields;
 
 use finding::Reports;
+use pattern_scope::PatternScope;
 pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
 use rule::Check;
 use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
@@ -61,6 +67,29 @@ pub static RULES: &[&Rule] = &[
     &conditions::query_not_scoped::RULE,
     &conditions::provider_misconfigured::RULE,
     &conditions::web_text_passes::RULE,
+    &jobs::job_rejected::RULE,
+    &jobs::job_without_deadline::RULE,
+    &jobs::job_deleted_too_soon::RULE,
+    &args::arg_undeclared::RULE,
+    &args::arg_missing::RULE,
+    &args::arg_conflict::RULE,
+    &args::arg_blank::RULE,
+    &args::arg_unused::RULE,
+    &args::field_ref_invalid::RULE,
+    &dry_run::dry_run_matches_nothing::RULE,
+    &dry_run::dry_run_too_wide::RULE,
+    &background::background_never_starts::RULE,
+    &background::background_too_short::RULE,
+    &background::background_stops_early::RULE,
+    &background::background_inconclusive_ignored::RULE,
+    &rollout::analysis_without_templates::RULE,
+    &rollout::analysis_before_canary::RULE,
+    &rollout::step_skips_analysis::RULE,
+    &rollout::invalid_rollout::RULE,
+    &rollout::analysis_required::RULE,
+    &experiment::invalid_experiment::RULE,
+    &experiment::experiment_never_ends::RULE,
+    &experiment::experiment_pods_end_early::RULE,
     &waivers::EXPIRED,
     &waivers::INVALID,
     &waivers::UNUSED,

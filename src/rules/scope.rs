@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use crate::argo::{
-    ArgoVersion, Args, Controller, ExperimentSpec, FieldPath, Member, Merged, Metric, MetricRule,
-    ObjectRef, Pattern, Rollout, Site, SiteKind, Template,
+    ArgoVersion, Args, Controller, ExperimentSpec, FieldPath, Member, Merged, Metric, ObjectRef,
+    Rollout, Site, SiteKind, Template,
 };
 use crate::assess::retry::Retry;
 use crate::assess::{Gate, Length, Limits, Reach, Schedule};
 use crate::text::quoted;
 
-use super::Finding;
+use super::{Finding, PatternScope};
 
 /// A finding names this many of the templates that it rests on, however many the run has.
 const MAX_RESTS_ON: usize = 32;
@@ -75,6 +75,7 @@ pub(crate) struct RunScope<'a> {
     pub merged: &'a Merged,
     pub args: Args<'a>,
     pub metrics: Vec<MetricScope<'a>>,
+    pub patterns: Vec<PatternScope<'a>>,
     pub controller: &'a Controller,
 }
 
@@ -85,19 +86,16 @@ impl<'a> RunScope<'a> {
         args: Args<'a>,
         controller: &'a Controller,
     ) -> Self {
-        let of_templates = merged.templates().flat_map(|template| &template.spec.dry_run);
-        let dry_run: Vec<Pattern<'_>> = of_templates
-            .chain(site.into_iter().flat_map(|site| site.dry_run))
-            .map(|MetricRule { metric_name }| Pattern::new(metric_name))
-            .collect();
+        let patterns = PatternScope::all(site, merged);
         let mut metrics = Vec::new();
         for member in &merged.members {
             for (index, written) in member.template.spec.metrics.iter().enumerate() {
                 let metric = written.with_args(&args);
                 let is_unknown = crate::argo::has_placeholder(&metric.name);
-                let is_dry_run = dry_run
-                    .iter()
-                    .any(|pattern| is_unknown || pattern.matches(&metric.name) != Some(false));
+                let is_dry_run = patterns.iter().any(|it| {
+                    it.is_dry_run()
+                        && (is_unknown || it.pattern.matches(&metric.name) != Some(false))
+                });
                 let (limits, reach) = Default::default();
                 metrics.push(MetricScope {
                     metric,
@@ -112,7 +110,7 @@ impl<'a> RunScope<'a> {
                 });
             }
         }
-        Self { site, merged, args, metrics, controller }
+        Self { site, merged, args, metrics, patterns, controller }
     }
 
     pub fn site_kind(&self) -> Option<SiteKind> {
@@ -136,6 +134,19 @@ impl<'a> RunScope<'a> {
     /// The soonest that the run ends if all goes well, going by the metrics whose times we know.
     pub fn soonest_end(&self) -> Option<Length> {
         self.metrics.iter().filter_map(|metric| Some(metric.schedule()?.soonest_end())).max()
+    }
+
+    /// The latest that the run ends if all goes well; `None` if we do not know all its times.
+    pub fn latest_pass(&self) -> Option<Length> {
+        let mut ends = self.metrics.iter().map(|metric| Some(metric.schedule()?.latest_pass()));
+        let first = ends.next()?.filter(|_| self.merged.is_complete())?;
+        ends.try_fold(first, |latest, end| Some(latest.max(end?)))
+    }
+
+    /// Whether this judgement reports what is wrong inside `member`: a nested template that is not
+    /// part of a call is judged alone in its own turn.
+    pub fn answers_for(&self, member: &Member) -> bool {
+        self.site.is_some() || member.via.is_none()
     }
 
     /// Where the judged object names its `via`th template.

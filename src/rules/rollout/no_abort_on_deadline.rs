@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::argo::strategy::Step;
 use crate::argo::{FieldPath, Rollout, SiteKind, format_duration};
 use crate::assess::Length;
+use crate::assess::background::first_step_with_pods;
 use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -48,8 +49,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
 pub(crate) fn analysis_waits_for_pods(rollout: &Rollout) -> bool {
     let block = |site| rollout.spec.block(site).filter(|analysis| analysis.has_templates());
     let steps = rollout.spec.steps();
-    // With no such step, the pods start when the steps run out.
-    let first_wait = steps.iter().position(Step::starts_pods).unwrap_or(steps.len());
+    let first_wait = first_step_with_pods(steps);
     let background = block(SiteKind::Background);
     let is_watched =
         background.is_some_and(|analysis| steps.is_empty() || analysis.first_step() <= first_wait);

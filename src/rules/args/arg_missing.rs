@@ -1,0 +1,63 @@
+//! An arg that gets a value from nowhere.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::passed::{last_entries, meant_by};
+use crate::argo::{Arg, ArgValue, Site, SiteKind};
+use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "arg-missing",
+    Level::Deny,
+    include_str!("../../../docs/rules/arg-missing.md"),
+    &[Check::Run(check)],
+);
+
+fn check(run: &RunScope<'_>, reports: &mut Reports) {
+    let Some(site) = run.site else { return };
+    let passed = last_entries(site);
+    let mut misspelt: Option<BTreeMap<&str, &str>> = None;
+    let mut reported = BTreeSet::new();
+    for template in run.merged.templates() {
+        for arg in &template.spec.args {
+            let entry = passed.get(arg.name.as_str());
+            if !is_missing(run, site, arg, entry.is_some()) || !reported.insert(&arg.name) {
+                continue;
+            }
+            let name = quoted(&arg.name);
+            let why = if entry.is_some_and(|(_, passed)| passed.value_from.is_some()) {
+                "a stand-alone Experiment drops valueFrom"
+            } else if arg.value_from.is_some() {
+                "Argo follows no valueFrom in a template but secretKeyRef"
+            } else if run.args.get(&arg.name) != Some(ArgValue::Missing) {
+                "another template's default does not count in background analysis"
+            } else {
+                "it has no default, and is not passed one"
+            };
+            let harm = match site.kind {
+                SiteKind::Experiment => "The experiment ends as an Error once its pods are up.",
+                _ if arg.value_from.is_some() => "The AnalysisRun ends as an Error as it starts.",
+                _ => "Argo marks the Rollout InvalidSpec, and nothing is released.",
+            };
+            let misspelt = misspelt.get_or_insert_with(|| {
+                passed.keys().filter_map(|it| Some((meant_by(run, site, it)?, *it))).collect()
+            });
+            let fix = match misspelt.get(arg.name.as_str()) {
+                Some(written) => format!("rename the arg {} to {name}", quoted(written)),
+                None => format!("pass it in args, as in - {{name: {name}, value: ...}}"),
+            };
+            let message = format!("arg {name} of {} has no value: {why}.\n{harm}", template.id);
+            let finding = reports.add(site.path.clone().at("args"), message, fix);
+            finding.about(&arg.name).resting_on([&template.id]).resting_on(run.template_ids());
+        }
+    }
+}
+
+fn is_missing(run: &RunScope<'_>, site: &Site<'_>, declared: &Arg, is_passed: bool) -> bool {
+    let is_bare = declared.value.is_none() && declared.value_from.is_none();
+    // There Argo looks at each template alone.
+    let is_refused = site.kind == SiteKind::Background && is_bare && !is_passed;
+    is_refused
+        || (run.merged.is_complete() && run.args.get(&declared.name) == Some(ArgValue::Missing))
+}

@@ -1,0 +1,156 @@
+//! A `{{...}}` that Argo cannot resolve.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::argo::{FieldPath, Member, has_placeholder, placeholders};
+use crate::rules::{Check, ExperimentScope, Level, MetricScope, Reports, Rule, RunScope};
+use crate::text::{near_miss, printable, quoted, shortened};
+
+pub static RULE: Rule = Rule::new(
+    "arg-undeclared",
+    Level::Deny,
+    include_str!("../../../docs/rules/arg-undeclared.md"),
+    &[Check::Run(check_metrics), Check::Experiment(check_experiment)],
+);
+
+const HARM: &str = "Argo cannot resolve it, and no release gets past this analysis.";
+/// The most declared names that an undeclared one is compared with.
+const MAX_COMPARED: usize = 16;
+
+/// Each placeholder as written, and the arg that it names if it has the form for that.
+fn references(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    placeholders(text).filter_map(|(place, name)| {
+        let written = text.get(place)?;
+        Some((written, name.strip_prefix("args.").filter(|_| written.ends_with("}}"))))
+    })
+}
+
+fn check_metrics(run: &RunScope<'_>, reports: &mut Reports) {
+    for metrics in run.metrics.chunk_by(|one, next| std::ptr::eq(one.member, next.member)) {
+        let Some(member) = metrics.first().map(|scope| scope.member) else { continue };
+        if run.answers_for(member) {
+            check_template(run, member, metrics, reports);
+        }
+    }
+}
+
+fn check_template(
+    run: &RunScope<'_>,
+    member: &Member,
+    metrics: &[MetricScope<'_>],
+    reports: &mut Reports,
+) {
+    let is_inline = run.site_kind().is_some_and(|kind| kind.is_inline());
+    let has_siblings = run.merged.members.len() > 1;
+    let own = member.template.spec.args.iter().map(|arg| arg.name.as_str());
+    let own: Option<BTreeSet<&str>> = (is_inline && has_siblings).then(|| own.collect());
+    let is_declared = |name: &str| match &own {
+        Some(own) => own.contains(name),
+        None => run.args.get(name).is_some() || !(is_inline || run.merged.is_complete()),
+    };
+
+    let mut reported = BTreeSet::new();
+    for scope in metrics {
+        if references(scope.written.source()).all(|(_, arg)| arg.is_some_and(is_declared)) {
+            continue;
+        }
+        for (path, text) in scope.written.fields_with_placeholders() {
+            let path = scope.path().join(&path);
+            for name in references(&text).filter_map(|(_, arg)| arg) {
+                if !is_declared(name) && reported.insert(name.to_owned()) {
+                    report_arg(run, scope, path.clone(), name, reports);
+                }
+            }
+            if let Some((written, _)) = references(&text).find(|(_, arg)| arg.is_none()) {
+                report_foreign(run, scope, path, written, reports);
+            }
+        }
+    }
+}
+
+fn report_arg(
+    run: &RunScope<'_>,
+    scope: &MetricScope<'_>,
+    path: FieldPath,
+    name: &str,
+    reports: &mut Reports,
+) {
+    let harm = match (run.site, run.args.get(name)) {
+        (None, _) => {
+            "It works only in background or experiment analysis, beside a template that does."
+        }
+        (_, Some(_)) => "Argo checks each template alone here, and marks the Rollout InvalidSpec.",
+        (_, None) => HARM,
+    };
+    let message = format!(
+        "{} uses the arg {}, which its template does not declare.\n{harm}",
+        scope.title(),
+        quoted(name),
+    );
+    let declared = scope.member.template.spec.args.iter().take(MAX_COMPARED);
+    let add = format!("add - name: {} to the template's args", quoted(name));
+    let fix = match near_miss(name, declared.map(|arg| arg.name.as_str())) {
+        Some(meant) => format!("write {{{{args.{}}}}}, or {add}", printable(meant)),
+        None => add,
+    };
+    let finding = reports.add(path, message, fix).about(name);
+    run.place_in(scope.member, finding);
+    if run.site.is_none() {
+        finding.at_most(Level::Warn);
+    }
+}
+
+fn report_foreign(
+    run: &RunScope<'_>,
+    scope: &MetricScope<'_>,
+    path: FieldPath,
+    written: &str,
+    reports: &mut Reports,
+) {
+    let bare = written.trim_matches(['{', '}', ' ']);
+    let name = bare.rsplit('.').next().unwrap_or(bare);
+    let fix = if run.args.get(name).is_some() {
+        format!("write {{{{args.{}}}}}, with a space after any other brace", printable(name))
+    } else {
+        "write {{args.NAME}} and declare the arg; pass any other text with {{ in it as an arg's value"
+            .to_owned()
+    };
+    let message = format!(
+        "{} holds {}, and all that stands in double braces must be an arg.\n{HARM}",
+        scope.title(),
+        quoted(&shortened(written, 60)),
+    );
+    run.place_in(scope.member, reports.add(path, message, fix).about(&scope.written.name));
+}
+
+/// The values of an experiment's args have placeholders of their own.
+fn check_experiment(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+    let spec = experiment.spec;
+    let pods: HashSet<&str> = spec.templates.iter().map(|pods| pods.name.as_str()).collect();
+    let is_known = |name: &str| match name.strip_prefix("templates.") {
+        Some(rest) => [".podTemplateHash", ".replicaset.name"]
+            .iter()
+            .any(|field| rest.strip_suffix(field).is_some_and(|name| pods.contains(name))),
+        None => {
+            name == "experiment.availableAt"
+                || (name == "experiment.finishedAt" && !spec.duration.is_empty())
+        }
+    };
+    for site in experiment.runs.iter().filter_map(|run| run.site) {
+        for (index, arg) in site.args.iter().enumerate() {
+            let is_overridden = experiment.is_step && arg.value_from.is_some();
+            let value = arg.value.as_deref().filter(|it| !is_overridden && has_placeholder(it));
+            let mut names = value.into_iter().flat_map(placeholders);
+            let Some((_, name)) = names.find(|(_, name)| !is_known(name)) else { continue };
+            let message = format!(
+                "arg {} refers to {}, which this experiment does not have.\n{HARM}",
+                quoted(&arg.name),
+                quoted(name),
+            );
+            let fix = "write {{templates.NAME.podTemplateHash}} or {{templates.NAME.replicaset.name}} \
+                       with the name of one of its templates, {{experiment.availableAt}}, or with a \
+                       duration {{experiment.finishedAt}}";
+            reports.add(site.arg_path(index).at("value"), message, fix).about(&arg.name);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! A caller's arg that reaches no metric.
+
+use super::passed::{last_entries, meant_by};
+use crate::argo::{Arg, ArgValue, Site};
+use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "arg-unused",
+    Level::Advice,
+    include_str!("../../../docs/rules/arg-unused.md"),
+    &[Check::Run(check)],
+);
+
+fn check(run: &RunScope<'_>, reports: &mut Reports) {
+    let Some(site) = run.site else { return };
+    if !run.merged.is_complete() || run.merged.members.is_empty() {
+        return;
+    }
+    for (name, (index, arg)) in last_entries(site) {
+        let Some((level, problem, fix)) = describe(run, site, arg) else { continue };
+        let message = format!("arg {} {problem}.", quoted(name));
+        let finding = reports.add(site.arg_path(index), message, fix);
+        finding.about(name).raised_to(level).resting_on(run.template_ids());
+    }
+}
+
+/// `None` if the arg is used, or if `arg-missing` has the cause.
+fn describe(run: &RunScope<'_>, site: &Site<'_>, arg: &Arg) -> Option<(Level, String, String)> {
+    let is_dropped = site.rollout.is_none() && arg.value.is_none() && arg.value_from.is_some();
+    let (level, problem, fix) = match (run.args.get(&arg.name), meant_by(run, site, &arg.name)) {
+        (None, Some(meant)) if run.args.get(meant) == Some(ArgValue::Missing) => return None,
+        (None, Some(meant)) => {
+            let meant = quoted(meant);
+            let problem =
+                format!("is declared by no template, but {meant} is.\nThe metrics get its default");
+            return Some((Level::Warn, problem, format!("rename the arg to {meant}")));
+        }
+        (None, None) => (
+            Level::Advice,
+            "is declared by no template of this analysis.\nArgo drops it",
+            "remove the entry, or declare the arg in the template",
+        ),
+        (Some(ArgValue::Secret), _) => (
+            Level::Advice,
+            "comes from a Secret in its template.\nThe Secret wins over what is passed",
+            "remove the entry",
+        ),
+        (Some(ArgValue::Known(_)), _) if is_dropped => (
+            Level::Warn,
+            "has a valueFrom, which a stand-alone Experiment drops.\nThe metrics get its default",
+            "give it a value, or put a secretKeyRef in the template's args",
+        ),
+        (Some(_), _) => return None,
+    };
+    Some((level, problem.to_owned(), fix.to_owned()))
+}

@@ -1,0 +1,63 @@
+//! A `fieldRef` that Argo cannot resolve.
+
+use crate::argo::FieldValue;
+use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::text::{printable, quoted};
+
+pub static RULE: Rule = Rule::new(
+    "field-ref-invalid",
+    Level::Deny,
+    include_str!("../../../docs/rules/field-ref-invalid.md"),
+    &[Check::Run(check)],
+);
+
+fn check(run: &RunScope<'_>, reports: &mut Reports) {
+    let Some((site, rollout)) = run.site.and_then(|site| Some((site, site.rollout?))) else {
+        return;
+    };
+    let last_field_ref = site.args.iter().rposition(|arg| arg.field_path().is_some());
+    for (index, arg) in site.args.iter().enumerate() {
+        let Some(path) = arg.field_path() else { continue };
+        let FieldValue::Invalid(why) = rollout.field(path) else { continue };
+        // Outside `metadata`, each fieldRef overwrites the error of the one before it.
+        let is_forgotten = !path.starts_with("metadata") && last_field_ref != Some(index);
+        let harm = if is_forgotten {
+            "Argo overlooks that because another fieldRef follows, and passes \"\" for it."
+        } else {
+            "Argo cannot start the analysis, so no release gets past it."
+        };
+        let message =
+            format!("arg {} cannot read {}: {why}.\n{harm}", quoted(&arg.name), quoted(path));
+        let respelled = respelled(path);
+        let fix = match &respelled {
+            Some(path) => format!("write fieldPath: {}", printable(path)),
+            None => "name one value of the Rollout, as in metadata.labels['app'] or \
+                     spec.template.spec.containers[0].image"
+                .to_owned(),
+        };
+        let finding =
+            reports.add(site.arg_path(index).at("valueFrom.fieldRef.fieldPath"), message, fix);
+        finding.about(&arg.name);
+        if let Some(path) = respelled {
+            finding.fixed_by(path);
+        }
+        if is_forgotten {
+            finding.at_most(Level::Warn);
+        }
+    }
+}
+
+/// The same label or annotation, in the syntax that Argo takes where it stands.
+fn respelled(path: &str) -> Option<String> {
+    let end_of_map = |map: &str| Some(path.find(map)? + map.len());
+    let end = ["metadata.labels", "metadata.annotations"].into_iter().find_map(end_of_map)?;
+    let (map, rest) = path.split_at(end);
+    let key = rest.strip_prefix(['.', '['])?.trim_matches(['[', ']', '\'', '"']);
+    let is_key = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    let respelled = match map.starts_with("metadata") {
+        true => format!("{map}['{key}']"),
+        false if key.contains('.') || !rest.contains(['\'', '"']) => return None,
+        false => format!("{map}.{key}"),
+    };
+    is_key.then_some(respelled)
+}

@@ -1,0 +1,44 @@
+//! An Inconclusive background run that an old Argo replaces instead of pausing.
+
+use crate::argo::{Phase, Version};
+use crate::assess::Possible;
+use crate::assess::background::timed_pause;
+use crate::rules::{Check, Level, MetricScope, Reports, RolloutScope, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "background-inconclusive-ignored",
+    Level::Warn,
+    include_str!("../../../docs/rules/background-inconclusive-ignored.md"),
+    &[Check::Rollout(check)],
+);
+
+const FIXED: Version = Version::new(1, 8, 2);
+
+fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+    let Some((site, run, steps)) = super::watched(scope) else { return };
+    if !steps.iter().filter_map(timed_pause).any(|length| !length.is_zero()) {
+        return;
+    }
+    let affected = run.gating().filter(|metric| can_end_inconclusive(metric));
+    let Some(metric) = affected.min_by_key(|metric| &metric.written.name) else { return };
+    if scope.controller.is_at_least(FIXED) {
+        return;
+    }
+    let message = format!(
+        "{} can end Inconclusive during a timed pause.\n\
+         Argo then starts a new run instead of waiting for a person, and the release goes on.",
+        metric.title(),
+    );
+    let fix = format!(
+        "upgrade Argo Rollouts to {FIXED} or later, or give the metric only a successCondition, so \
+         that doubt is a failure"
+    );
+    let finding = reports.add(site.path.clone(), message, fix).at_site(site.kind);
+    finding.resting_on([&metric.member.template.id]);
+}
+
+fn can_end_inconclusive(metric: &MetricScope<'_>) -> bool {
+    let verdict = metric.limits().and_then(|limits| limits.when_all(Phase::Inconclusive));
+    matches!(verdict, Some((Phase::Inconclusive, _)))
+        && metric.reach().inconclusive == Possible::Yes
+}

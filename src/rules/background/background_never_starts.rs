@@ -1,0 +1,34 @@
+//! Background analysis that waits for a step that does not exist.
+
+use crate::argo::{FieldPath, SiteKind};
+use crate::assess::background::first_step_with_pods;
+use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::text::counted;
+
+pub static RULE: Rule = Rule::new(
+    "background-never-starts",
+    Level::Deny,
+    include_str!("../../../docs/rules/background-never-starts.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+    let spec = &scope.rollout.spec;
+    let Some(analysis) = spec.block(SiteKind::Background) else { return };
+    if !analysis.has_templates() || super::watched(scope).is_some() {
+        return;
+    }
+    let steps = spec.steps();
+    let message = format!(
+        "background analysis has startingStep: {}, and the canary has {}.\n\
+         It never starts, so every release is promoted without it.",
+        analysis.first_step(),
+        counted(steps.len(), "step"),
+    );
+    let fix = format!(
+        "set startingStep to the index of a step, counting from 0, such as startingStep: {}",
+        steps.len().min(first_step_with_pods(steps) + 1),
+    );
+    let path = FieldPath::of("spec.strategy.canary.analysis.startingStep");
+    reports.add(path, message, fix).at_site(SiteKind::Background);
+}

@@ -1,0 +1,65 @@
+//! A pattern that is no regular expression, or matches no metric of its run.
+
+use crate::argo::{Pattern, has_placeholder};
+use crate::rules::{Check, Level, PatternScope, Reports, Rule, RunScope};
+use crate::text::{listed, quoted};
+
+pub static RULE: Rule = Rule::new(
+    "dry-run-matches-nothing",
+    Level::Deny,
+    include_str!("../../../docs/rules/dry-run-matches-nothing.md"),
+    &[Check::Run(check)],
+);
+
+const HARM: &str = "The AnalysisRun ends as an Error as it starts, and the release is aborted.";
+const MAX_NAMED: usize = 5;
+
+fn check(run: &RunScope<'_>, reports: &mut Reports) {
+    for entry in &run.patterns {
+        match &entry.pattern {
+            Pattern::Invalid(why) if entry.is_reported_by(run) => {
+                report_invalid(run, entry, why, reports);
+            }
+            pattern if matches_nothing(run, pattern) => report_unmatched(run, entry, reports),
+            _ => {}
+        }
+    }
+}
+
+/// A template alone may hold a pattern for a sibling's metrics.
+fn matches_nothing(run: &RunScope<'_>, pattern: &Pattern<'_>) -> bool {
+    let mut names = run.metrics.iter().map(|scope| &scope.metric.name);
+    run.site.is_some()
+        && run.merged.is_complete()
+        && !run.metrics.is_empty()
+        && names.all(|name| !has_placeholder(name) && pattern.matches(name) == Some(false))
+}
+
+fn report_invalid(run: &RunScope<'_>, entry: &PatternScope<'_>, why: &str, reports: &mut Reports) {
+    let message = format!("{} is no regular expression: {why}.\n{HARM}", entry.title());
+    let fix = "write a regular expression, such as ^name$ for one metric or .* for all";
+    let finding = entry.report(run, reports, message, fix);
+    if entry.text == "*" && finding.cause.is_none() {
+        finding.fixed_by(".*");
+    }
+}
+
+fn report_unmatched(run: &RunScope<'_>, entry: &PatternScope<'_>, reports: &mut Reports) {
+    let mut names: Vec<&str> = run.metrics.iter().map(|scope| scope.metric.name.as_str()).collect();
+    names.sort_unstable();
+    let names: Vec<String> = names.into_iter().map(quoted).collect();
+    let experiment = run.site.and_then(|site| site.experiment).filter(|_| entry.holder.is_none());
+    let (whose, fix) = match experiment {
+        Some((spec, analysis)) if spec.analyses.len() > 1 => (
+            format!("analysis {}", quoted(&analysis.name)),
+            "move the entry to the template of its metric: here it must match in every analysis",
+        ),
+        _ => ("the run".to_owned(), "write the name of one of these metrics, or remove the entry"),
+    };
+    let message = format!(
+        "{} matches no metric of {whose}, which has {}.\n{HARM}",
+        entry.title(),
+        listed(&names, MAX_NAMED),
+    );
+    entry.report(run, reports, message, fix).resting_on(run.template_ids());
+}

@@ -1,0 +1,35 @@
+//! An experiment whose pods are removed while a required analysis still measures them.
+
+use crate::argo::format_duration;
+use crate::assess::Length;
+use crate::assess::experiment::pods_leave_at;
+use crate::rules::{Check, ExperimentScope, Level, Reports, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "experiment-pods-end-early",
+    Level::Warn,
+    include_str!("../../../docs/rules/experiment-pods-end-early.md"),
+    &[Check::Experiment(check)],
+);
+
+fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+    let Some(pods_end) = pods_leave_at(experiment.spec) else { return };
+    let late = experiment.runs(true).filter_map(|(site, run)| match run.soonest_end()? {
+        Length::Finite(end) if end > pods_end => Some((end, &site.experiment?.1.name, run)),
+        _ => None,
+    });
+    let Some((end, name, run)) = late.max_by_key(|(end, name, _)| (*end, *name)) else { return };
+    let end = format_duration(end);
+    let message = format!(
+        "the experiment's pods are removed after {}, and analysis {} takes at least {end}.\n\
+         Its last measurements are of pods that are gone.",
+        format_duration(pods_end),
+        quoted(name),
+    );
+    let fix =
+        format!("remove duration, so that the analysis ends the experiment, or set it above {end}");
+    reports
+        .add(experiment.path.clone().at("duration"), message, fix)
+        .resting_on(run.template_ids());
+}

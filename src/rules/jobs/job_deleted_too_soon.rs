@@ -1,0 +1,26 @@
+//! A Job that can be gone before Argo has read its result.
+
+use crate::argo::FieldPath;
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "job-deleted-too-soon",
+    Level::Warn,
+    include_str!("../../../docs/rules/job-deleted-too-soon.md"),
+    &[Check::Measurement(check)],
+);
+
+/// A controller that is busy, or is being replaced, takes longer than this.
+const TOO_SOON_SECONDS: i64 = 10;
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let ttl = scope.metric.provider.job_spec().and_then(|job| job.ttl_seconds_after_finished);
+    let Some(ttl) = ttl.filter(|ttl| *ttl <= TOO_SOON_SECONDS) else { return };
+    let message = format!(
+        "the Job of {} is deleted {ttl}s after it ends.\n\
+         If Argo has not read it by then, the result is lost and the measurement is an Error.",
+        scope.title(),
+    );
+    let path = FieldPath::of("provider.job.spec.ttlSecondsAfterFinished");
+    reports.add(path, message, "set ttlSecondsAfterFinished: 300 or more, or remove it");
+}

@@ -1,0 +1,32 @@
+//! A Job that nothing ends if it hangs.
+
+use crate::argo::{FieldPath, SiteKind};
+use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "job-without-deadline",
+    Level::Advice,
+    include_str!("../../../docs/rules/job-without-deadline.md"),
+    &[Check::Measurement(check)],
+);
+
+fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+    let Some(job) = scope.metric.provider.job_spec() else { return };
+    if job.active_deadline_seconds.is_some() {
+        return;
+    }
+    let hang_passes = scope.site_kind() == Some(SiteKind::Background) && !scope.is_dry_run;
+    let harm = if hang_passes {
+        "If it hangs or cannot start, the steps run out and the release is promoted untested."
+    } else {
+        "If it hangs or cannot start, the analysis never gets a verdict."
+    };
+    let finding = reports.add(
+        FieldPath::of("provider.job.spec.activeDeadlineSeconds"),
+        format!("the Job of {} has no activeDeadlineSeconds.\n{harm}", scope.title()),
+        "set a time after which the Job fails, such as activeDeadlineSeconds: 300",
+    );
+    if hang_passes {
+        finding.raised_to(Level::Warn);
+    }
+}

@@ -1,0 +1,86 @@
+//! Analysis of the canary that starts before the canary has pods.
+
+use std::collections::BTreeSet;
+
+use crate::argo::{GoDuration, Site, SiteKind, placeholders};
+use crate::assess::background::{Window, first_step_with_pods};
+use crate::rules::{Check, Level, MetricScope, Reports, RolloutScope, Rule, RunScope};
+
+pub static RULE: Rule = Rule::new(
+    "analysis-before-canary",
+    Level::Warn,
+    include_str!("../../../docs/rules/analysis-before-canary.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+    let spec = &scope.rollout.spec;
+    let Some(canary) = spec.strategy.canary.as_ref().filter(|it| !it.steps.is_empty()) else {
+        return;
+    };
+    let pods_at = first_step_with_pods(&canary.steps);
+    let service = &canary.canary_service;
+
+    for (site, run) in scope.runs_at(SiteKind::Step).filter(|(site, _)| site.step < Some(pods_at)) {
+        // The step holds the pods back, so no delay helps.
+        if let Some(metric) = first_aimed_at_canary(site, run, service, |_| true) {
+            let fix = "put a setWeight or setCanaryScale step before this one";
+            report(site, metric, "no step before this one starts", fix.to_owned(), reports);
+        }
+    }
+
+    let Some((site, run)) = scope.runs_at(SiteKind::Background).next() else { return };
+    let first = spec.block(site.kind).map_or(0, |analysis| analysis.first_step());
+    let Some(before_pods) = canary.steps.get(first..pods_at).map(Window::of) else { return };
+    let is_early = |metric: &MetricScope<'_>| {
+        let delay = GoDuration::parse(&metric.metric.initial_delay).wait();
+        delay.is_some_and(|delay| delay <= before_pods.timed)
+    };
+    if let Some(metric) = first_aimed_at_canary(site, run, service, is_early) {
+        let fix = if pods_at < canary.steps.len() {
+            format!("set startingStep: {}, the step after the pods are ready", pods_at + 1)
+        } else {
+            "start the steps with a setWeight, and set startingStep: 1".to_owned()
+        };
+        report(site, metric, "first measures before there are", fix, reports);
+    }
+}
+
+fn report(
+    site: &Site<'_>,
+    metric: &MetricScope<'_>,
+    when: &str,
+    fix: String,
+    reports: &mut Reports,
+) {
+    let message = format!(
+        "{} is aimed at the canary, but {when} canary pods.\n\
+         It sees the old pods or no data, and can pass a bad release or abort a good one.",
+        metric.title(),
+    );
+    let finding = reports.add(site.path.clone(), message, fix).at_site(site.kind);
+    finding.resting_on([&metric.member.template.id]);
+}
+
+/// Of the gating metrics that name the canary's Service or use its pod hash, the first by name.
+fn first_aimed_at_canary<'r, 'a>(
+    site: &Site<'_>,
+    run: &'r RunScope<'a>,
+    service: &str,
+    is_early: impl Fn(&MetricScope<'_>) -> bool,
+) -> Option<&'r MetricScope<'a>> {
+    let hashes = site.args.iter().filter(|arg| arg.pod_hash() == Some("Latest"));
+    let hashes: BTreeSet<&str> = hashes.map(|arg| arg.name.as_str()).collect();
+    let is_aimed = |source: &str| {
+        let mut args = placeholders(source).filter_map(|(_, name)| name.strip_prefix("args."));
+        args.any(|name| hashes.contains(name)) || names(source, service)
+    };
+    let aimed = run.gating().filter(|metric| is_early(metric) && is_aimed(metric.metric.source()));
+    aimed.min_by_key(|metric| &metric.written.name)
+}
+
+/// Whether `text` has `service` as a whole name.
+fn names(text: &str, service: &str) -> bool {
+    let mut words = text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '-' || c == '_'));
+    !service.is_empty() && words.any(|word| word == service)
+}
