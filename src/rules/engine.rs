@@ -137,7 +137,7 @@ fn judge_caller(
             Object::Rollout(rollout) => ask_about_rollout(rollout, &runs, controller, &mut reports),
             Object::Experiment(experiment) => {
                 let (spec, path) = (&experiment.spec, FieldPath::of("spec"));
-                let scope = ExperimentScope { spec, path, is_step: false, runs: &runs, controller };
+                let scope = ExperimentScope { spec, path, is_step: false, runs: &runs };
                 ask_about_experiment(&scope, &mut reports);
             }
             Object::Template(_) | Object::Run(_) => {}
@@ -248,10 +248,7 @@ fn ask_about_rollout(
         let start = runs.partition_point(|run| place(run) < Some((Some(index), true)));
         let runs = runs.get(start..start + spec.analyses.len()).unwrap_or_default();
         let path = Rollout::step_path(index).at("experiment");
-        ask_about_experiment(
-            &ExperimentScope { spec, path, is_step: true, runs, controller },
-            reports,
-        );
+        ask_about_experiment(&ExperimentScope { spec, path, is_step: true, runs }, reports);
     }
     reports.ask(|check, reports| {
         if let Check::Rollout(check) = check {

@@ -8,9 +8,9 @@ mod rule;
 mod scope;
 mod versions;
 
-mod conditions;
 mod args;
 mod background;
+mod conditions;
 mod dry_run;
 mod experiment;
 mod jobs;

@@ -178,7 +178,6 @@ pub(crate) struct ExperimentScope<'a> {
     pub is_step: bool,
     /// One for each of its analyses, in order.
     pub runs: &'a [RunScope<'a>],
-    pub controller: &'a Controller,
 }
 
 impl<'a> ExperimentScope<'a> {

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use rollout_guard::argo::ObjectRef;
 use rollout_guard::policy::Config;
-use rollout_guard::rules::{Finding, Level, RULES, Rule};
+use rollout_guard::rules::{
+    ChangeScope, Finding, Level, RULES, Rule, judge_change, unknown_fields,
+};
 
-use crate::support::{ARGO, Findings, Set};
+use crate::support::{ARGO, Findings, Set, argo};
 
 /// The YAML under a heading.
 fn example(rule: &Rule, heading: &str) -> &'static str {
@@ -22,7 +25,24 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
     if rule.level == Level::Off {
         config.rules.insert(rule.id, Level::Warn);
     }
-    Set::read(yaml).judge(named.unwrap_or(ARGO), &config)
+    let version = named.unwrap_or(ARGO);
+    let set = Set::read(yaml);
+    let mut findings = set.judge(version, &config);
+    for (object, value) in set.objects.iter().zip(&set.values) {
+        findings.all.extend(unknown_fields(object.id(), value, argo(version)));
+    }
+    if rule.id == "template-breaks-user" {
+        findings.all.extend(judge_as_change(set.objects[0].id(), &findings));
+    }
+    findings
+}
+
+/// The example's template as a change, after which its users have these findings.
+fn judge_as_change(template: &ObjectRef, findings: &Findings) -> Vec<Finding> {
+    let denials = findings.all.iter().filter(|it| it.level == Level::Deny);
+    let denials = denials.filter(|denial| denial.rests_on.contains(template));
+    let broken: Vec<_> = denials.map(|denial| (&denial.object, Some(denial))).collect();
+    judge_change(template, &ChangeScope { is_deletion: false, broken: &broken, unjudged: 0 })
 }
 
 #[test]

@@ -37,6 +37,8 @@ pub fn findings_on(version: &str, yaml: &str) -> Findings {
 #[derive(Default)]
 pub struct Set {
     pub objects: Vec<Object>,
+    /// Each of `objects` as it is written.
+    pub values: Vec<serde_json::Value>,
     pub templates: HashMap<ObjectRef, Arc<Template>>,
     pub replica_sets: Vec<ReplicaSet>,
     yaml: String,
@@ -56,6 +58,7 @@ impl Set {
                 set.templates.insert(template.id.clone(), Arc::clone(template));
             }
             set.objects.push(object);
+            set.values.push(value);
         }
         set
     }
