@@ -16,6 +16,8 @@ pub struct Schedule {
     /// The longest that one measurement can take: none for a query, and unbounded for Kayenta or a
     /// Job with no deadline.
     pub longest_measurement: Length,
+    /// Most plugins answer at once, as a query does, but one may run a whole test.
+    is_plugin: bool,
 }
 
 impl Schedule {
@@ -32,6 +34,7 @@ impl Schedule {
             initial_delay: GoDuration::parse(&metric.initial_delay).wait()?,
             interval: GoDuration::parse(&metric.interval).wait()?,
             longest_measurement,
+            is_plugin: !metric.provider.plugin.is_empty(),
         })
     }
 
@@ -63,7 +66,8 @@ impl Schedule {
 
     /// The latest that the metric ends if every measurement passes.
     pub fn latest_pass(&self) -> Length {
-        self.latest_end_of(self.limits.when_all(Phase::Successful).map(|(_, needed)| needed))
+        let passes = self.limits.when_all(Phase::Successful).filter(|_| !self.is_plugin);
+        self.latest_end_of(passes.map(|(_, needed)| needed))
     }
 
     fn latest_end_of(&self, measurements: Option<u64>) -> Length {

@@ -41,8 +41,8 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
 fn judge_as_change(template: &ObjectRef, findings: &Findings) -> Vec<Finding> {
     let denials = findings.all.iter().filter(|it| it.level == Level::Deny);
     let denials = denials.filter(|denial| denial.rests_on.contains(template));
-    let broken: Vec<_> = denials.map(|denial| (&denial.object, Some(denial))).collect();
-    judge_change(template, &ChangeScope { is_deletion: false, broken: &broken, unjudged: 0 })
+    let broken = denials.map(|denial| (&denial.object, Some(denial.clone()))).collect();
+    judge_change(template, &ChangeScope { broken, unjudged: 0 })
 }
 
 #[test]

@@ -57,11 +57,14 @@ fn check_template(
         for (path, text) in scope.written.fields_with_placeholders() {
             let path = scope.path().join(&path);
             for name in references(&text).filter_map(|(_, arg)| arg) {
-                if !is_declared(name) && reported.insert(name.to_owned()) {
+                if !is_declared(name) && reported.insert(format!("args.{name}")) {
                     report_arg(run, scope, path.clone(), name, reports);
                 }
             }
-            if let Some((written, _)) = references(&text).find(|(_, arg)| arg.is_none()) {
+            // A script with a Go template has many, and one cause.
+            if let Some((written, _)) = references(&text).find(|(_, arg)| arg.is_none())
+                && reported.insert(written.to_owned())
+            {
                 report_foreign(run, scope, path, written, reports);
             }
         }
@@ -107,10 +110,12 @@ fn report_foreign(
     written: &str,
     reports: &mut Reports,
 ) {
+    let is_third_brace = written.starts_with("{{{");
     let bare = written.trim_matches(['{', '}', ' ']);
     let name = bare.rsplit('.').next().unwrap_or(bare);
     let fix = if run.args.get(name).is_some() {
-        format!("write {{{{args.{}}}}}, with a space after any other brace", printable(name))
+        let spacing = if is_third_brace { ", with a space after the brace before it" } else { "" };
+        format!("write {{{{args.{}}}}}{spacing}", printable(name))
     } else {
         "write {{args.NAME}} and declare the arg; pass any other text with {{ in it as an arg's value"
             .to_owned()
@@ -120,7 +125,7 @@ fn report_foreign(
         scope.title(),
         quoted(&shortened(written, 60)),
     );
-    run.place_in(scope.member, reports.add(path, message, fix).about(&scope.written.name));
+    run.place_in(scope.member, reports.add(path, message, fix).about(written));
 }
 
 /// The values of an experiment's args have placeholders of their own.

@@ -1,7 +1,9 @@
 //! A caller's arg that reaches no metric.
 
+use std::collections::BTreeSet;
+
 use super::passed::{last_entries, meant_by};
-use crate::argo::{Arg, ArgValue, Site};
+use crate::argo::{Arg, ArgValue, Site, placeholders};
 use crate::rules::{Check, Level, Reports, Rule, RunScope};
 use crate::text::quoted;
 
@@ -17,12 +19,24 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
     if !run.merged.is_complete() || run.merged.members.is_empty() {
         return;
     }
+    let mut in_metrics = None;
     for (name, (index, arg)) in last_entries(site) {
+        // `arg-undeclared` has that cause.
+        if run.args.get(name).is_none()
+            && in_metrics.get_or_insert_with(|| args_in_metrics(run)).contains(name)
+        {
+            continue;
+        }
         let Some((level, problem, fix)) = describe(run, site, arg) else { continue };
         let message = format!("arg {} {problem}.", quoted(name));
         let finding = reports.add(site.arg_path(index), message, fix);
         finding.about(name).raised_to(level).resting_on(run.template_ids());
     }
+}
+
+fn args_in_metrics<'a>(run: &RunScope<'a>) -> BTreeSet<&'a str> {
+    let all = run.metrics.iter().flat_map(|scope| placeholders(scope.written.source()));
+    all.filter_map(|(_, name)| name.strip_prefix("args.")).collect()
 }
 
 /// `None` if the arg is used, or if `arg-missing` has the cause.

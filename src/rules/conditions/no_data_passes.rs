@@ -18,8 +18,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
     if run.gating().filter_map(sound_survey).any(demands_traffic) {
         return;
     }
-    // A nested template is judged alone in its own turn.
-    for scope in run.gating().filter(|scope| run.site.is_some() || scope.member.via.is_none()) {
+    for scope in run.gating().filter(|scope| run.answers_for(scope.member)) {
         let Some(survey) = sound_survey(scope) else { continue };
         let Some(sample) = idle_pass(survey) else { continue };
         let what = if matches!(sample.case, Case::NaN(_)) {

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
 
 fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
     let harm = match experiment.is_step {
-        true => "the release waits at this step for ever",
+        true => "the release waits at this step until someone promotes it",
         false => "it stays Running for ever",
     };
     match ending(experiment.spec) {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::argo::{GoDuration, Site, SiteKind, placeholders};
+use crate::argo::{GoDuration, Phase, Site, SiteKind, placeholders};
+use crate::assess::Length;
 use crate::assess::background::{Window, first_step_with_pods};
 use crate::rules::{Check, Level, MetricScope, Reports, RolloutScope, Rule, RunScope};
 
@@ -34,7 +35,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
     let Some(before_pods) = canary.steps.get(first..pods_at).map(Window::of) else { return };
     let is_early = |metric: &MetricScope<'_>| {
         let delay = GoDuration::parse(&metric.metric.initial_delay).wait();
-        delay.is_some_and(|delay| delay <= before_pods.timed)
+        delay.is_some_and(|delay| delay <= before_pods.timed) && !waits_for_data(metric)
     };
     if let Some(metric) = first_aimed_at_canary(site, run, service, is_early) {
         let fix = if pods_at < canary.steps.len() {
@@ -44,6 +45,13 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         };
         report(site, metric, "first measures before there are", fix, reports);
     }
+}
+
+/// It passes while there is no data, and is still measuring when there is some.
+fn waits_for_data(metric: &MetricScope<'_>) -> bool {
+    let no_data = || metric.reach().survey.as_ref()?.no_data()?.phase;
+    metric.schedule().is_some_and(|schedule| schedule.soonest_end() == Length::Endless)
+        && no_data() == Some(Phase::Successful)
 }
 
 fn report(
