@@ -75,17 +75,15 @@ fn source(location: &Location, label: Option<String>) -> Vec<Element<'_>> {
     // One character for one, so that the column shown is the column in the file.
     let [before, marked, after] = [&at.excerpt.before, &at.excerpt.marked, &at.excerpt.after]
         .map(|part| part.replace(|c| c != '\t' && is_unprintable(c), "\u{fffd}"));
-    let is_cut = before.chars().count() + 1 < at.column;
+    // Far into a long line, as in minified JSON, a snippet would give the wrong column.
+    if before.chars().count() + 1 < at.column {
+        let origin = Origin::path(path).line(at.line).char_column(at.column);
+        let text = label.into_iter().chain([inert(&marked)]).collect::<Vec<_>>().join(": ");
+        return vec![origin.into(), Tone::NOTE.with_name("at").message(text).into()];
+    }
     let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len()).label(label);
     let line = [before, marked, after].concat().replace("##[", "# [");
-    let snippet = Snippet::source(line).line_start(at.line).annotation(mark);
-    if is_cut {
-        return vec![
-            Origin::path(path).line(at.line).char_column(at.column).into(),
-            snippet.into(),
-        ];
-    }
-    vec![snippet.path(path).into()]
+    vec![Snippet::source(line).path(path).line_start(at.line).annotation(mark).into()]
 }
 
 /// CI runners obey `##[command]` anywhere in a line of output.

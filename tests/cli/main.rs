@@ -1,5 +1,8 @@
 //! The real binary, with no cluster.
 
+// Helpers that are not `#[test]` functions fail a test by panicking too.
+#![allow(clippy::unwrap_used)]
+
 mod cases;
 mod check_baseline;
 mod check_fix;

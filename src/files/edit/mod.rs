@@ -49,8 +49,9 @@ pub fn edit(text: &str, changes: &[Change]) -> Edited {
     let mut edited = Edited { text: String::with_capacity(text.len()), refused: BTreeMap::new() };
     let mut copied = 0;
     for (document, range) in yaml::documents(text).into_iter().enumerate() {
-        let Some(changes) = by_document.remove(&document) else { continue };
+        let Some(mut changes) = by_document.remove(&document) else { continue };
         let old = slice(text, range.clone()).to_owned();
+        set_aside_shared(&old, &mut changes, &mut edited.refused);
         edited.text.push_str(slice(text, copied..range.start));
         edited.text.push_str(&apply(old, &changes, &mut edited.refused));
         copied = range.end;
@@ -59,6 +60,23 @@ pub fn edit(text: &str, changes: &[Change]) -> Edited {
     let nowhere = by_document.into_values().flatten();
     edited.refused.extend(nowhere.map(|(index, _)| (index, Refusal::NoPlace)));
     edited
+}
+
+/// A file that uses anchors has many such changes, and finding each by halving would be slow.
+fn set_aside_shared(
+    text: &str,
+    changes: &mut Vec<(usize, &Change)>,
+    refused: &mut BTreeMap<usize, Refusal>,
+) {
+    let has_aliases = changes.len() > 1 && text.contains('*');
+    let Some(Ok(root)) = has_aliases.then(|| Reader::new(text).read(0..text.len())) else { return };
+    let planner = Planner::new(text);
+    let is_shared = |edit: &Edit| {
+        planner.plan(&root, edit.path.segments(), edit.value.as_ref()).err()
+            == Some(Refusal::SharedAnchor)
+    };
+    let shared = changes.extract_if(.., |(_, change)| change.edits.iter().any(is_shared));
+    refused.extend(shared.map(|(index, _)| (index, Refusal::SharedAnchor)));
 }
 
 /// Tries all changes in one pass, which keeps a long `List` fast, and halves them if that fails.
