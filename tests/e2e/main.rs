@@ -7,11 +7,9 @@ pub mod support;
 
 mod admission;
 mod chart;
-mod chart;
 mod operations;
 mod own_certificates;
 mod policy;
-mod registration;
 mod registration;
 mod retries;
 mod self_managed_ca;
