@@ -26,5 +26,5 @@ pub use output::{Output, run};
 pub use pki::{Ca, Pair};
 pub use replica::Replica;
 pub use samples::{CANNOT_FAIL, SOUND, rollout, template};
-pub use tools::{repository, shared, tool};
+pub use tools::{repository, shared, tethered, tool};
 pub use wait::{wait_for, wait_until};

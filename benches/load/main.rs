@@ -1,0 +1,32 @@
+//! Load on the real binary, all on loopback. `hack/bench.sh` runs it; `docs/performance.md` has the method.
+
+#![allow(clippy::unwrap_used)]
+
+#[path = "../../tests/e2e/support/mod.rs"]
+pub mod support;
+#[path = "../workload/mod.rs"]
+pub mod workload;
+
+mod apiserver;
+mod burst;
+mod client;
+mod compare;
+mod floor;
+mod scale;
+mod soak;
+mod target;
+
+fn main() {
+    let arguments: Vec<String> =
+        std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] | ["compare"] => compare::run(),
+        ["apiserver"] => apiserver::run(),
+        ["scale"] => scale::run(),
+        ["burst"] => burst::run(),
+        ["soak"] => soak::run(10),
+        ["soak", minutes] => soak::run(minutes.parse().unwrap()),
+        ["floor", address] => floor::serve(address.parse().unwrap()),
+        _ => panic!("expected compare, apiserver, scale, burst or soak [MINUTES]"),
+    }
+}

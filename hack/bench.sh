@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Runs a benchmark on a release build. All load goes to loopback. docs/performance.md has the method.
+#
+#   hack/bench.sh                 rollout-guard, OPA and the floor, side by side
+#   hack/bench.sh review          the CPU of one review, and how it grows
+#   hack/bench.sh apiserver       creates through the real API server
+#   hack/bench.sh scale           10,000 templates and 10,000 Rollouts in the cache
+#   hack/bench.sh burst           ordinary reviews beside the costliest requests
+#   hack/bench.sh soak [MINUTES]  load and churn, for ten minutes by default
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if [[ ${1:-} == review ]]; then
+  exec cargo bench --locked --bench review -- "${@:2}"
+fi
+exec cargo bench --locked --bench load -- "$@"
