@@ -13,5 +13,6 @@ mod promql;
 mod retries;
 mod reviewing;
 mod rule_pages;
+mod rules;
 pub mod support;
 mod verdicts;

@@ -1,0 +1,12 @@
+//! Each rule about limits, templates, Jobs, args, strategies and experiments, and its look-alikes.
+
+mod args;
+mod background;
+mod dry_run;
+mod experiments;
+mod invalid_rollout;
+mod jobs;
+mod limits;
+mod order;
+mod rollouts;
+mod templates;
