@@ -143,7 +143,11 @@ impl Finding {
     }
 
     pub fn resting_on<'a>(&mut self, others: impl IntoIterator<Item = &'a ObjectRef>) -> &mut Self {
-        self.rests_on.extend(others.into_iter().filter(|id| **id != self.object).cloned());
+        for id in others {
+            if *id != self.object && !self.rests_on.contains(id) {
+                self.rests_on.push(id.clone());
+            }
+        }
         self
     }
 }

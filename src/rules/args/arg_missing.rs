@@ -1,8 +1,10 @@
 //! An arg that gets a value from nowhere.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
-use super::passed::{last_entries, meant_by};
+use super::passed::last_entries;
+use super::spelling::misspellings;
 use crate::argo::{Arg, ArgValue, Site, SiteKind};
 use crate::rules::{Check, Level, Reports, Rule, RunScope};
 use crate::text::quoted;
@@ -17,7 +19,7 @@ pub static RULE: Rule = Rule::new(
 fn check(run: &RunScope<'_>, reports: &mut Reports) {
     let Some(site) = run.site else { return };
     let passed = last_entries(site);
-    let mut misspelt: Option<BTreeMap<&str, &str>> = None;
+    let misspelt = LazyCell::new(|| misspellings(run, site));
     let mut reported = BTreeSet::new();
     for template in run.merged.templates() {
         for arg in &template.spec.args {
@@ -26,25 +28,14 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
                 continue;
             }
             let name = quoted(&arg.name);
-            let why = if entry.is_some_and(|(_, passed)| passed.value_from.is_some()) {
-                "a stand-alone Experiment drops valueFrom"
-            } else if arg.value_from.is_some() {
-                "Argo follows no valueFrom in a template but secretKeyRef"
-            } else if run.args.get(&arg.name) != Some(ArgValue::Missing) {
-                "another template's default does not count in background analysis"
-            } else {
-                "it has no default, and is not passed one"
-            };
+            let why = reason(run, arg, entry.map(|(_, passed)| *passed));
             let harm = match site.kind {
                 SiteKind::Experiment => "The experiment ends as an Error once its pods are up.",
                 _ if arg.value_from.is_some() => "The AnalysisRun ends as an Error as it starts.",
                 _ => "Argo marks the Rollout InvalidSpec, and nothing is released.",
             };
-            let misspelt = misspelt.get_or_insert_with(|| {
-                passed.keys().filter_map(|it| Some((meant_by(run, site, it)?, *it))).collect()
-            });
-            let fix = match misspelt.get(arg.name.as_str()) {
-                Some(written) => format!("rename the arg {} to {name}", quoted(written)),
+            let fix = match misspelt.iter().find(|(_, meant)| **meant == arg.name) {
+                Some((written, _)) => format!("rename the arg {} to {name}", quoted(written)),
                 None => format!("pass it in args, as in - {{name: {name}, value: ...}}"),
             };
             let message = format!("arg {name} of {} has no value: {why}.\n{harm}", template.id);
@@ -60,4 +51,16 @@ fn is_missing(run: &RunScope<'_>, site: &Site<'_>, declared: &Arg, is_passed: bo
     let is_refused = site.kind == SiteKind::Background && is_bare && !is_passed;
     is_refused
         || (run.merged.is_complete() && run.args.get(&declared.name) == Some(ArgValue::Missing))
+}
+
+fn reason(run: &RunScope<'_>, declared: &Arg, passed: Option<&Arg>) -> &'static str {
+    if passed.is_some_and(|passed| passed.value_from.is_some()) {
+        "a stand-alone Experiment drops valueFrom"
+    } else if declared.value_from.is_some() {
+        "Argo follows no valueFrom in a template but secretKeyRef"
+    } else if run.args.get(&declared.name) != Some(ArgValue::Missing) {
+        "another template's default does not count in background analysis"
+    } else {
+        "it has no default, and the caller passes none"
+    }
 }

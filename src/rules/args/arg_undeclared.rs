@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::spelling::meant;
 use crate::argo::{FieldPath, Member, has_placeholder, placeholders};
 use crate::rules::{Check, ExperimentScope, Level, MetricScope, Reports, Rule, RunScope};
-use crate::text::{near_miss, printable, quoted, shortened};
+use crate::text::{printable, quoted, shortened};
 
 pub static RULE: Rule = Rule::new(
     "arg-undeclared",
@@ -14,8 +15,8 @@ pub static RULE: Rule = Rule::new(
 );
 
 const HARM: &str = "Argo cannot resolve it, and no release gets past this analysis.";
-/// The most declared names that an undeclared one is compared with.
-const MAX_COMPARED: usize = 16;
+/// For one template; a script can hold any number.
+const MAX_REPORTED: usize = 10;
 
 /// Each placeholder as written, and the arg that it names if it has the form for that.
 fn references(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
@@ -50,6 +51,7 @@ fn check_template(
     };
 
     let mut reported = BTreeSet::new();
+    let mut is_new = |key: String| reported.len() < MAX_REPORTED && reported.insert(key);
     for scope in metrics {
         if references(scope.written.source()).all(|(_, arg)| arg.is_some_and(is_declared)) {
             continue;
@@ -57,13 +59,13 @@ fn check_template(
         for (path, text) in scope.written.fields_with_placeholders() {
             let path = scope.path().join(&path);
             for name in references(&text).filter_map(|(_, arg)| arg) {
-                if !is_declared(name) && reported.insert(format!("args.{name}")) {
+                if !is_declared(name) && is_new(format!("args.{name}")) {
                     report_arg(run, scope, path.clone(), name, reports);
                 }
             }
             // A script with a Go template has many, and one cause.
             if let Some((written, _)) = references(&text).find(|(_, arg)| arg.is_none())
-                && reported.insert(written.to_owned())
+                && is_new(written.to_owned())
             {
                 report_foreign(run, scope, path, written, reports);
             }
@@ -90,9 +92,9 @@ fn report_arg(
         scope.title(),
         quoted(name),
     );
-    let declared = scope.member.template.spec.args.iter().take(MAX_COMPARED);
+    let declared = scope.member.template.spec.args.iter();
     let add = format!("add - name: {} to the template's args", quoted(name));
-    let fix = match near_miss(name, declared.map(|arg| arg.name.as_str())) {
+    let fix = match meant(name, declared.map(|arg| arg.name.as_str())) {
         Some(meant) => format!("write {{{{args.{}}}}}, or {add}", printable(meant)),
         None => add,
     };

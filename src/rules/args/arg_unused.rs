@@ -1,8 +1,10 @@
 //! A caller's arg that reaches no metric.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use super::passed::{last_entries, meant_by};
+use super::passed::last_entries;
+use super::spelling::misspellings;
 use crate::argo::{Arg, ArgValue, Site, placeholders};
 use crate::rules::{Check, Level, Reports, Rule, RunScope};
 use crate::text::quoted;
@@ -19,15 +21,15 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
     if !run.merged.is_complete() || run.merged.members.is_empty() {
         return;
     }
-    let mut in_metrics = None;
+    let in_metrics = LazyCell::new(|| args_in_metrics(run));
+    let misspelt = misspellings(run, site);
     for (name, (index, arg)) in last_entries(site) {
         // `arg-undeclared` has that cause.
-        if run.args.get(name).is_none()
-            && in_metrics.get_or_insert_with(|| args_in_metrics(run)).contains(name)
-        {
+        if run.args.get(name).is_none() && in_metrics.contains(name) {
             continue;
         }
-        let Some((level, problem, fix)) = describe(run, site, arg) else { continue };
+        let meant = misspelt.get(name).copied();
+        let Some((level, problem, fix)) = describe(run, site, arg, meant) else { continue };
         let message = format!("arg {} {problem}.", quoted(name));
         let finding = reports.add(site.arg_path(index), message, fix);
         finding.about(name).raised_to(level).resting_on(run.template_ids());
@@ -40,9 +42,14 @@ fn args_in_metrics<'a>(run: &RunScope<'a>) -> BTreeSet<&'a str> {
 }
 
 /// `None` if the arg is used, or if `arg-missing` has the cause.
-fn describe(run: &RunScope<'_>, site: &Site<'_>, arg: &Arg) -> Option<(Level, String, String)> {
+fn describe(
+    run: &RunScope<'_>,
+    site: &Site<'_>,
+    arg: &Arg,
+    meant: Option<&str>,
+) -> Option<(Level, String, String)> {
     let is_dropped = site.rollout.is_none() && arg.value.is_none() && arg.value_from.is_some();
-    let (level, problem, fix) = match (run.args.get(&arg.name), meant_by(run, site, &arg.name)) {
+    let (level, problem, fix) = match (run.args.get(&arg.name), meant) {
         (None, Some(meant)) if run.args.get(meant) == Some(ArgValue::Missing) => return None,
         (None, Some(meant)) => {
             let meant = quoted(meant);

@@ -7,3 +7,4 @@ pub mod arg_undeclared;
 pub mod arg_unused;
 pub mod field_ref_invalid;
 mod passed;
+mod spelling;

@@ -4,10 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::argo::{Arg, ArgValue, FieldValue, Site};
 use crate::rules::RunScope;
-use crate::text::near_miss;
-
-/// Names are compared each with each for misspellings, so only in lists up to this long.
-const MAX_COMPARED: usize = 64;
 
 /// Each name that the caller passes, with the index and the arg of its last entry, which wins.
 pub(super) fn last_entries<'a>(site: &Site<'a>) -> BTreeMap<&'a str, (usize, &'a Arg)> {
@@ -44,13 +40,4 @@ impl<'a> Blank<'a> {
             _ => Some(Self::NoValue),
         }
     }
-}
-
-/// The declared arg, passed nowhere in the block, that the undeclared `name` probably stands for.
-pub(super) fn meant_by<'a>(run: &RunScope<'a>, site: &Site<'_>, name: &str) -> Option<&'a str> {
-    if site.args.len() > MAX_COMPARED || run.args.get(name).is_some() {
-        return None;
-    }
-    let declared = run.args.iter().take(MAX_COMPARED).map(|(declared, _)| declared);
-    near_miss(name, declared.filter(|declared| site.args.iter().all(|arg| arg.name != *declared)))
 }

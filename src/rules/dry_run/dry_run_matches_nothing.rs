@@ -1,5 +1,7 @@
 //! A pattern that is no regular expression, or matches no metric of its run.
 
+use std::cell::LazyCell;
+
 use crate::argo::{Pattern, has_placeholder};
 use crate::rules::{Check, Level, PatternScope, Reports, Rule, RunScope};
 use crate::text::{listed, quoted};
@@ -15,12 +17,15 @@ const HARM: &str = "The AnalysisRun ends as an Error as it starts, and the relea
 const MAX_NAMED: usize = 5;
 
 fn check(run: &RunScope<'_>, reports: &mut Reports) {
+    let names = LazyCell::new(|| metric_names(run));
     for entry in &run.patterns {
         match &entry.pattern {
             Pattern::Invalid(why) if entry.is_reported_by(run) => {
                 report_invalid(run, entry, why, reports);
             }
-            pattern if matches_nothing(run, pattern) => report_unmatched(run, entry, reports),
+            pattern if matches_nothing(run, pattern) => {
+                report_unmatched(run, entry, &names, reports)
+            }
             _ => {}
         }
     }
@@ -44,10 +49,18 @@ fn report_invalid(run: &RunScope<'_>, entry: &PatternScope<'_>, why: &str, repor
     }
 }
 
-fn report_unmatched(run: &RunScope<'_>, entry: &PatternScope<'_>, reports: &mut Reports) {
-    let mut names: Vec<&str> = run.metrics.iter().map(|scope| scope.metric.name.as_str()).collect();
+fn metric_names(run: &RunScope<'_>) -> String {
+    let mut names: Vec<String> = run.metrics.iter().map(|it| quoted(&it.metric.name)).collect();
     names.sort_unstable();
-    let names: Vec<String> = names.into_iter().map(quoted).collect();
+    listed(&names, MAX_NAMED)
+}
+
+fn report_unmatched(
+    run: &RunScope<'_>,
+    entry: &PatternScope<'_>,
+    names: &str,
+    reports: &mut Reports,
+) {
     let experiment = run.site.and_then(|site| site.experiment).filter(|_| entry.holder.is_none());
     let (whose, fix) = match experiment {
         Some((spec, analysis)) if spec.analyses.len() > 1 => (
@@ -56,10 +69,7 @@ fn report_unmatched(run: &RunScope<'_>, entry: &PatternScope<'_>, reports: &mut 
         ),
         _ => ("the run".to_owned(), "write the name of one of these metrics, or remove the entry"),
     };
-    let message = format!(
-        "{} matches no metric of {whose}, which has {}.\n{HARM}",
-        entry.title(),
-        listed(&names, MAX_NAMED),
-    );
+    let message =
+        format!("{} matches no metric of {whose}, which has {names}.\n{HARM}", entry.title(),);
     entry.report(run, reports, message, fix).resting_on(run.template_ids());
 }

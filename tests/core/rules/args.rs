@@ -16,7 +16,7 @@ fn using(name: &str, args: &str, host: &str) -> String {
 
 /// `health`, which uses the arg `service` and declares `args`.
 fn declaring(args: &str) -> String {
-    using("health", args, "{{ args.service }}")
+    using("health", args, "shop/{{ args.service }}")
 }
 
 fn field_ref(name: &str, path: &str) -> String {
@@ -178,7 +178,7 @@ fn of_an_arg_passed_twice_the_last_wins() {
 
 #[test]
 fn a_rollouts_arg_can_silently_become_blank() {
-    let template = using("health", SERVICE, "shop/{{args.service}}");
+    let template = declaring(SERVICE);
     for at in IN_ROLLOUT {
         let judge = |arg: &str| findings(&(template.clone() + &at.passing(arg)));
         for (arg, words) in [
