@@ -12,10 +12,10 @@ case ${1:-}:${2:-} in
 esac
 mkdir -p "$2"
 out=$(cd "$2" && pwd)
-target=$cpu-unknown-linux-gnu
 cd "$(dirname "$0")/.."
 
 flags="${RUSTFLAGS:-} -C target-feature=+crt-static"
 [[ $(uname -m) == "$cpu" ]] || flags+=" -C linker=$cpu-linux-gnu-gcc"
-RUSTFLAGS=$flags cargo build --release --locked --bin rollout-guard --target "$target"
-install -m 755 "${CARGO_TARGET_DIR:-target}/$target/release/rollout-guard" "$out/"
+binary=$(RUSTFLAGS=$flags cargo build --release --locked --bin rollout-guard --target "$cpu-unknown-linux-gnu" \
+  --message-format=json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')
+install -m 755 "$binary" "$out/"

@@ -86,6 +86,10 @@ fn a_rolling_restart_and_a_rotation_fail_no_create_and_let_no_bad_one_through() 
     let disturb = || {
         let annotate = format!("-n {NAME} annotate secret {NAME}-ca rollout-guard.io/rotate=now");
         cluster.kubectl(&annotate).ok();
+        wait_until("both CAs to be published", || {
+            let bundle = BASE64_STANDARD.decode(bundles(&cluster)[0].as_str().unwrap()).unwrap();
+            String::from_utf8(bundle).unwrap().matches("BEGIN CERTIFICATE").count() == 2
+        });
         for index in 0..2 {
             let new = guard.spawn();
             new.join_service();
