@@ -5,6 +5,7 @@
 pub mod admission;
 pub mod argo;
 pub mod assess;
+pub mod audit;
 pub mod certs;
 pub mod check;
 pub mod cli;

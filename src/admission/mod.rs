@@ -13,7 +13,7 @@ mod validate;
 
 pub use decision::{Decision, Outcome, Waved};
 pub use facts::{Facts, RetryObjects, User, Users};
-pub use mutate::{may_repair, mutate};
+pub use mutate::{denial_of_retry, may_repair, mutate};
 pub use response::response;
 pub use review::{BadReview, Operation, Review, Write};
 pub use validate::validate;

@@ -9,7 +9,7 @@ use super::{Decision, Facts, Review, Write};
 use crate::argo::rollout::RolloutStatus;
 use crate::argo::{FieldPath, Object, Rollout};
 use crate::policy::{Mode, StaleRetry, defaults_for};
-use crate::rules::{Edit, Level};
+use crate::rules::{Edit, Finding, Level};
 use crate::text::quoted;
 
 pub fn mutate(review: &Review<'_>, write: &Write, facts: &Facts<'_>) -> Decision {
@@ -37,6 +37,14 @@ pub fn mutate(review: &Review<'_>, write: &Write, facts: &Facts<'_>) -> Decision
 /// Whether `/mutate` needs the objects of a retry.
 pub fn may_repair(facts: &Facts<'_>) -> bool {
     facts.judge.config.stale_retry == StaleRetry::Repair && facts.mode() == Mode::Enforce
+}
+
+/// Why a plain retry would be denied where the mode is `enforce`, if it would be.
+pub fn denial_of_retry(rollout: &Rollout, facts: &Facts<'_>) -> Option<Finding> {
+    if facts.judge.config.stale_retry == StaleRetry::Repair && !repair(rollout, facts).is_empty() {
+        return None;
+    }
+    judge_retried(rollout, facts).findings.into_iter().find(|finding| finding.level == Level::Deny)
 }
 
 /// An edit, and what to tell the user about it.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::size::check_size;
-use crate::argo::{Kind, Object, ObjectRef, Rollout, Template, Unreadable};
+use crate::argo::{Kind, Metadata, Object, ObjectRef, Rollout, Template, Unreadable};
 use crate::assess::retry::is_retry;
 use crate::text::{printable, quoted, shortened};
 
@@ -191,6 +191,15 @@ impl Write {
                 Some(template)
             }
             _ => None,
+        }
+    }
+
+    pub fn metadata(&self) -> Option<&Metadata> {
+        match self {
+            Self::Put { object, .. } => Some(object.metadata()),
+            Self::Retry(rollout) => Some(&rollout.metadata),
+            Self::Delete(template) => Some(&template.metadata),
+            Self::NotJudged | Self::Unreadable(_) => None,
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Arg, Metadata, Metric, ObjectRef};
+use super::{Arg, Metadata, Metric, ObjectRef, SiteKind};
 
 /// Ordered from best to worst, as Argo ranks them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -57,6 +58,19 @@ pub struct AnalysisRun {
     pub status: RunStatus,
 }
 
+impl AnalysisRun {
+    /// The kind of block in a Rollout that made it. An Experiment does not label its runs.
+    pub fn site(&self) -> Option<SiteKind> {
+        match self.metadata.label("rollout-type")? {
+            "Step" => Some(SiteKind::Step),
+            "Background" => Some(SiteKind::Background),
+            "PrePromotion" => Some(SiteKind::PrePromotion),
+            "PostPromotion" => Some(SiteKind::PostPromotion),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RunSpec {
@@ -72,6 +86,8 @@ pub struct RunSpec {
 pub struct RunStatus {
     pub phase: Phase,
     pub metric_results: Vec<MetricResult>,
+    pub started_at: Option<Timestamp>,
+    pub completed_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -24,6 +24,8 @@ pub struct ExperimentSpec {
     pub scale_down_delay_seconds: Option<i32>,
     /// In a stand-alone Experiment only.
     pub progress_deadline_seconds: Option<i32>,
+    /// Not in a step. An abort sets it, and the Experiment then ends Successful.
+    pub terminate: bool,
 }
 
 /// An entry of an experiment's `templates`: pods to run, not an analysis template.

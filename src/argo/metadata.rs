@@ -13,6 +13,8 @@ use super::{Kind, ObjectRef};
 /// An annotation `waive.rollout-guard.io/<rule>` waives that rule.
 pub const WAIVER_PREFIX: &str = "waive.rollout-guard.io/";
 
+pub const POD_HASH_LABEL: &str = "rollouts-pod-template-hash";
+
 pub type Labels = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -23,6 +25,7 @@ pub struct Metadata {
     pub namespace: String,
     pub uid: String,
     pub resource_version: String,
+    pub generation: i64,
     pub creation_timestamp: Option<Timestamp>,
     pub deletion_timestamp: Option<Timestamp>,
     #[serde(deserialize_with = "our_entries")]
@@ -58,6 +61,16 @@ impl Metadata {
         entry(&self.annotations, key)
     }
 
+    /// The pod template that a ReplicaSet, run or Experiment of a Rollout belongs to.
+    pub fn pod_hash(&self) -> Option<&str> {
+        self.label(POD_HASH_LABEL)
+    }
+
+    /// Argo numbers a Rollout's releases, and marks what it makes for each with that number.
+    pub fn revision(&self) -> Option<u64> {
+        self.annotation("rollout.argoproj.io/revision")?.parse().ok()
+    }
+
     /// Each waiver's rule id and text, as written.
     pub fn waivers(&self) -> impl Iterator<Item = (&str, &str)> {
         let annotations = self.annotations.iter();
@@ -71,6 +84,12 @@ impl Metadata {
                 && owner.kind == kind.name()
                 && owner.api_version.split('/').next() == Some(Kind::GROUP)
         })
+    }
+
+    /// An object made again under the same name does not inherit what the old one owned.
+    pub fn is_controlled_by(&self, kind: Kind, other: &Self) -> bool {
+        self.controller(kind)
+            .is_some_and(|owner| owner.name == other.name && owner.uid == other.uid)
     }
 }
 

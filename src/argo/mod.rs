@@ -34,7 +34,7 @@ pub use field_ref::FieldValue;
 pub use lenient::Unreadable;
 pub use limit::{IntOrString, Limit};
 pub use merge::{Lookup, Member, Merged, NoTemplates, Overlay, Templates, Unresolved};
-pub use metadata::{Labels, Metadata, Owner, WAIVER_PREFIX};
+pub use metadata::{Labels, Metadata, Owner, POD_HASH_LABEL, WAIVER_PREFIX};
 pub use metric::Metric;
 pub use name::{as_name_part, fits_in_a_name};
 pub use object::{Kind, ObjectRef};

@@ -46,6 +46,10 @@ impl ReplicaSet {
         self.replicas() > 0 && deadline.is_some_and(|deadline| !deadline.is_empty())
     }
 
+    pub fn belongs_to_experiment(&self) -> bool {
+        self.metadata.annotation("experiment.argoproj.io/name").is_some_and(|name| !name.is_empty())
+    }
+
     pub fn scale_down_deadline(&self) -> Option<Timestamp> {
         self.metadata.annotation(SCALE_DOWN_DEADLINE)?.parse().ok()
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::strategy::{Analysis, Present, Step, Strategy};
-use super::{FieldPath, FieldValue, Metadata, ObjectRef, SiteKind};
+use super::{FieldPath, FieldValue, IntOrString, Metadata, ObjectRef, SiteKind};
 
 #[derive(Clone, Debug)]
 pub struct Rollout {
@@ -52,6 +52,7 @@ pub struct RolloutStatus {
     pub blue_green: BlueGreenStatus,
     pub canary: CanaryStatus,
     pub conditions: Vec<Condition>,
+    observed_generation: Option<IntOrString>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -135,6 +136,10 @@ impl RolloutStatus {
         }))
     }
 
+    pub fn is_past_deadline(&self) -> bool {
+        self.conditions.iter().any(|condition| condition.reason == "ProgressDeadlineExceeded")
+    }
+
     pub fn step_index(&self) -> usize {
         self.current_step_index.and_then(|index| index.try_into().ok()).unwrap_or(0)
     }
@@ -144,6 +149,16 @@ impl Rollout {
     /// What a `fieldRef` of one of its args resolves to.
     pub fn field(&self, path: &str) -> &FieldValue {
         self.fields.get(path).unwrap_or(&FieldValue::Unknown)
+    }
+
+    /// Whether the status describes the spec as it is now.
+    pub fn is_status_current(&self) -> bool {
+        let generation = IntOrString::String(self.metadata.generation.to_string());
+        self.status.observed_generation == Some(generation)
+    }
+
+    pub fn has_analysis(&self) -> bool {
+        self.sites().iter().any(|site| !site.references.is_empty())
     }
 
     /// The ReplicaSet of the revision being released.

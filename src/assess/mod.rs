@@ -6,10 +6,12 @@
 pub mod background;
 pub mod experiment;
 mod gate;
+pub mod history;
 pub mod job;
 mod limits;
 mod reach;
 pub mod retry;
+pub mod rollback;
 mod run;
 mod schedule;
 pub mod survey;

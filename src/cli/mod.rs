@@ -1,9 +1,11 @@
 //! Arguments in, exit code out.
 
+mod audit;
 mod check;
 mod explain;
 mod output;
 mod policy_args;
+mod progress;
 mod serve;
 mod simulate;
 mod tls_args;
@@ -26,6 +28,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Check manifests with the webhook's rules
     Check(check::Args),
+    /// Judge what is in a cluster now, and the releases that it has seen
+    Audit(audit::Args),
     /// Show what Argo would do with a template, measurement by measurement
     Simulate(simulate::Args),
     /// Print a rule's page, or the list of rules
@@ -39,6 +43,7 @@ impl Cli {
         match self.command {
             Command::Serve(args) => serve::run(*args),
             Command::Check(args) => check::run(&args),
+            Command::Audit(args) => audit::run(&args),
             Command::Simulate(args) => simulate::run(&args),
             Command::Explain(args) => explain::run(&args),
             Command::Completions { shell } => output::finish(Ok(completions(shell))),

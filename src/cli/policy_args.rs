@@ -11,7 +11,7 @@ use crate::report::Notice;
 
 #[derive(Debug, clap::Args)]
 pub struct PolicyArgs {
-    /// The version of Argo Rollouts in your clusters. Without it, what depends on it only warns
+    /// The version of Argo Rollouts; audit looks it up. While it is unknown, what depends on it only warns
     #[arg(long, value_name = "X.Y.Z", env = "ROLLOUT_GUARD_ARGO_VERSION")]
     pub argo_version: Option<Version>,
 

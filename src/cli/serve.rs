@@ -16,7 +16,7 @@ use super::tls_args::TlsArgs;
 use crate::argo::{GoDuration, Version};
 use crate::certs::Source;
 use crate::cluster::Api;
-use crate::server::{self, Settings};
+use crate::server::{self, AuditSettings, Settings};
 
 /// Reviews take microseconds; more threads than this would only cost memory.
 const MAX_THREADS: usize = 4;
@@ -56,6 +56,26 @@ pub struct Args {
     /// The namespace that this server runs in
     #[arg(long, env = "ROLLOUT_GUARD_NAMESPACE", value_name = "NAME")]
     namespace: Option<String>,
+
+    /// The pause between audits of the cluster; 0 turns them off
+    #[arg(long, env = "ROLLOUT_GUARD_AUDIT_INTERVAL", value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    audit_interval: Duration,
+
+    /// Audit only the namespaces that match this label selector
+    #[arg(long, env = "ROLLOUT_GUARD_AUDIT_NAMESPACES", value_name = "SELECTOR")]
+    audit_namespaces: Option<String>,
+
+    /// The Lease, in our namespace, whose holder audits
+    #[arg(long, env = "ROLLOUT_GUARD_LEASE", value_name = "NAME", default_value = "rollout-guard")]
+    lease: String,
+
+    /// Write no Kubernetes Events
+    #[arg(long, env = "ROLLOUT_GUARD_NO_EVENTS", value_parser = BoolishValueParser::new())]
+    no_events: bool,
+
+    /// Write a policy report in each namespace that has findings
+    #[arg(long, env = "ROLLOUT_GUARD_POLICY_REPORTS", value_parser = BoolishValueParser::new())]
+    policy_reports: bool,
 
     /// How long to keep serving after SIGTERM, before draining
     #[arg(long, env = "ROLLOUT_GUARD_SHUTDOWN_DELAY", value_name = "DURATION", default_value = "5s", value_parser = duration)]
@@ -112,6 +132,13 @@ async fn serve(args: Args) -> Result<(), Box<dyn Error>> {
     if api.is_none() {
         tracing::warn!("running with no cluster: rules that need other objects are skipped");
     }
+    let audit = api.as_ref().filter(|_| !args.audit_interval.is_zero()).map(|api| AuditSettings {
+        interval: args.audit_interval,
+        namespaces: args.audit_namespaces.unwrap_or_default(),
+        writes_policy_reports: args.policy_reports,
+        lease_namespace: args.namespace.unwrap_or_else(|| api.client().default_namespace().into()),
+        lease: args.lease,
+    });
     let Args { listen, admin_listen, config, argo_version, shutdown_delay, .. } = args;
     Ok(server::run(Settings {
         listen,
@@ -120,6 +147,8 @@ async fn serve(args: Args) -> Result<(), Box<dyn Error>> {
         config,
         argo_version,
         api,
+        audit,
+        writes_events: !args.no_events,
         shutdown_delay,
     })
     .await?)

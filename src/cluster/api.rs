@@ -1,9 +1,12 @@
 //! Reads from the API server, as raw JSON: our views parse only the parts that they need.
 
 use std::fmt;
+use std::path::Path;
+use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use kube::api::{GetParams, ListParams, WatchEvent, WatchParams};
+use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::Request;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -13,6 +16,8 @@ use crate::text::printable;
 
 /// Objects in one page of a list.
 const PAGE_SIZE: u32 = 500;
+/// The API server gives up on a request after 60 s, so past this the connection is dead.
+const PATIENCE: Duration = Duration::from_secs(70);
 
 /// A kind of object, by its place in the API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +28,8 @@ pub struct Resource {
 
 impl Resource {
     pub const NAMESPACES: Self = Self { api_version: "v1", plural: "namespaces" };
+    pub const EVENTS: Self = Self { api_version: "v1", plural: "events" };
+    pub const LEASES: Self = Self { api_version: "coordination.k8s.io/v1", plural: "leases" };
     pub const DEPLOYMENTS: Self = Self { api_version: "apps/v1", plural: "deployments" };
     pub const REPLICA_SETS: Self = Self { api_version: "apps/v1", plural: "replicasets" };
 
@@ -59,6 +66,8 @@ pub enum ApiError {
     NotServed(Resource),
     #[error("our place in the history of {0} has expired")]
     Expired(Resource),
+    #[error("another client wrote the same one of {0} first")]
+    Conflict(Resource),
     #[error("the API server did not answer in time")]
     TooSlow,
     #[error("cannot {verb} {resource}: {cause}")]
@@ -69,8 +78,13 @@ impl ApiError {
     pub fn new(verb: &'static str, resource: Resource, error: &kube::Error) -> Self {
         match error {
             kube::Error::Api(status) => match status.code {
-                403 => Self::Forbidden { verb, resource },
+                // A namespace that is being deleted, a quota and a webhook refuse with 403 too.
+                403 if status.message.contains(" cannot ") => Self::Forbidden { verb, resource },
+                403 if matches!(verb, "get" | "list" | "watch") => {
+                    Self::Forbidden { verb, resource }
+                }
                 404 => Self::NotServed(resource),
+                409 => Self::Conflict(resource),
                 410 => Self::Expired(resource),
                 _ => Self::failed(verb, resource, &status.message),
             },
@@ -91,6 +105,12 @@ fn root_cause(error: &dyn std::error::Error) -> String {
 #[error("cannot find a cluster: {0}")]
 pub struct ConnectError(pub String);
 
+impl ConnectError {
+    fn new(cause: impl ToString) -> Self {
+        Self(printable(&cause.to_string()).into_owned())
+    }
+}
+
 #[derive(Clone)]
 pub struct Api {
     client: kube::Client,
@@ -105,11 +125,24 @@ impl From<kube::Client> for Api {
 impl Api {
     /// Finds the cluster as kubectl does: `KUBECONFIG`, `~/.kube/config`, then the pod's account.
     pub async fn infer() -> Result<Self, ConnectError> {
-        let config =
-            kube::Config::infer().await.map_err(|error| ConnectError(error.to_string()))?;
-        kube::Client::try_from(config)
-            .map(Self::from)
-            .map_err(|error| ConnectError(error.to_string()))
+        Self::connect(None, None).await
+    }
+
+    /// As `infer`, with kubectl's `--kubeconfig` and `--context`.
+    pub async fn connect(file: Option<&Path>, context: Option<&str>) -> Result<Self, ConnectError> {
+        let options = KubeConfigOptions { context: context.map(str::to_owned), ..<_>::default() };
+        let config = match (file, context) {
+            (None, None) => kube::Config::infer().await.map_err(ConnectError::new)?,
+            _ => {
+                let file = file.map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+                let config = kube::Config::from_custom_kubeconfig(
+                    file.map_err(ConnectError::new)?,
+                    &options,
+                );
+                config.await.map_err(ConnectError::new)?
+            }
+        };
+        kube::Client::try_from(config).map(Self::from).map_err(ConnectError::new)
     }
 
     pub fn client(&self) -> &kube::Client {
@@ -128,13 +161,7 @@ impl Api {
             return Ok(None);
         }
         let request = resource.request(namespace).get(name, &GetParams::default());
-        let request = request.map_err(|error| ApiError::failed("get", resource, error))?;
-        match self
-            .client
-            .request_text(request)
-            .await
-            .map_err(|error| ApiError::new("get", resource, &error))
-        {
+        match self.call("get", resource, request).await {
             Err(ApiError::NotServed(_)) => Ok(None),
             reply => reply.map(Some),
         }
@@ -160,9 +187,7 @@ impl Api {
         params.label_selector = Some(labels.to_owned()).filter(|labels| !labels.is_empty());
         loop {
             let request = resource.request(namespace).list(&params);
-            let request = request.map_err(|error| ApiError::failed("list", resource, error))?;
-            let text = self.client.request_text(request).await;
-            let text = text.map_err(|error| ApiError::new("list", resource, &error))?;
+            let text = self.call("list", resource, request).await?;
             let page: Page<'_> = serde_json::from_str(&text)
                 .map_err(|error| ApiError::failed("list", resource, error))?;
             page.items.iter().flatten().for_each(|item| each(item.get()));
@@ -171,6 +196,18 @@ impl Api {
                 return Ok(page.metadata.resource_version.unwrap_or_default());
             }
         }
+    }
+
+    /// `verb` is the one that RBAC asks for.
+    pub(super) async fn call(
+        &self,
+        verb: &'static str,
+        resource: Resource,
+        request: Result<hyper::Request<Vec<u8>>, kube::core::request::Error>,
+    ) -> Result<String, ApiError> {
+        let request = request.map_err(|error| ApiError::failed(verb, resource, error))?;
+        let reply = tokio::time::timeout(PATIENCE, self.client.request_text(request)).await;
+        reply.or(Err(ApiError::TooSlow))?.map_err(|error| ApiError::new(verb, resource, &error))
     }
 
     pub(super) async fn watch(
@@ -191,7 +228,7 @@ impl Api {
     }
 }
 
-fn is_object_name(name: &str) -> bool {
+pub fn is_object_name(name: &str) -> bool {
     name.len() <= 253
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '.')

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use super::Resource;
 use super::store::Store;
 use crate::admission::User;
-use crate::argo::{Kind, Labels, Lookup, Object, ObjectRef, Templates};
+use crate::argo::{Kind, Labels, Lookup, Object, ObjectRef, Templates, Unreadable};
+use crate::audit::Inventory;
 
 /// One of the things that are watched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +52,10 @@ impl Heading {
         }
         serde_json::from_str::<Any>(json).map(|object| object.metadata).unwrap_or_default()
     }
+
+    pub fn id(&self, kind: Kind) -> ObjectRef {
+        ObjectRef::new(kind, &self.namespace, &self.name)
+    }
 }
 
 #[derive(Default)]
@@ -61,6 +66,7 @@ pub struct Cache {
 #[derive(Default)]
 struct Contents {
     store: Store,
+    unreadable: HashMap<ObjectRef, Unreadable>,
     namespaces: HashMap<String, Arc<Labels>>,
 }
 
@@ -82,6 +88,20 @@ impl Cache {
         users
     }
 
+    /// The objects are shared, not copied. `covers` picks the namespaces to report on.
+    pub fn copy_into(&self, inventory: &mut Inventory, covers: impl Fn(&str) -> bool) {
+        let Contents { store, unreadable, namespaces } = &*self.read();
+        for object in store.objects() {
+            inventory.add(object.clone(), covers(&object.id().namespace));
+        }
+        for (id, cause) in unreadable {
+            inventory.add_unreadable(id.clone(), cause.clone(), covers(&id.namespace));
+        }
+        for (name, labels) in namespaces {
+            inventory.add_namespace(name.clone(), Arc::clone(labels));
+        }
+    }
+
     pub(super) fn count(&self, shelf: Shelf) -> usize {
         match shelf {
             Shelf::Namespaces => self.read().namespaces.len(),
@@ -98,17 +118,28 @@ impl Cache {
                 self.write().namespaces.insert(heading.name.clone(), labels);
             }
             Shelf::Argo(kind) => match Object::from_json(kind, "", json) {
-                Ok(object) => self.write().store.insert(object),
-                Err(_) => self.remove(shelf, &heading),
+                Ok(object) => {
+                    let mut contents = self.write();
+                    contents.unreadable.remove(object.id());
+                    contents.store.insert(object);
+                }
+                Err(cause) => {
+                    self.remove(shelf, &heading);
+                    self.write().unreadable.insert(heading.id(kind), cause);
+                }
             },
         }
         heading
     }
 
-    pub(super) fn remove(&self, shelf: Shelf, Heading { namespace, name, .. }: &Heading) {
+    pub(super) fn remove(&self, shelf: Shelf, heading: &Heading) {
+        let Contents { store, unreadable, namespaces } = &mut *self.write();
         match shelf {
-            Shelf::Namespaces => drop(self.write().namespaces.remove(name)),
-            Shelf::Argo(kind) => self.write().store.remove(&ObjectRef::new(kind, namespace, name)),
+            Shelf::Namespaces => drop(namespaces.remove(&heading.name)),
+            Shelf::Argo(kind) => {
+                store.remove(&heading.id(kind));
+                unreadable.remove(&heading.id(kind));
+            }
         }
     }
 
@@ -116,12 +147,14 @@ impl Cache {
     pub(super) fn keep_only(&self, shelf: Shelf, listed: &HashSet<(String, String)>) {
         let is_listed =
             |namespace: &str, name: &str| listed.contains(&(namespace.into(), name.into()));
-        let Contents { store, namespaces } = &mut *self.write();
+        let Contents { store, unreadable, namespaces } = &mut *self.write();
         match shelf {
             Shelf::Namespaces => namespaces.retain(|name, _| is_listed("", name)),
             Shelf::Argo(kind) => {
-                let gone =
-                    store.ids().filter(|id| id.kind == kind && !is_listed(&id.namespace, &id.name));
+                let is_gone =
+                    |id: &ObjectRef| id.kind == kind && !is_listed(&id.namespace, &id.name);
+                unreadable.retain(|id, _| !is_gone(id));
+                let gone = store.ids().filter(|id| is_gone(id));
                 gone.cloned().collect::<Vec<_>>().iter().for_each(|id| store.remove(id));
             }
         }

@@ -21,6 +21,10 @@ impl Store {
         self.objects.keys()
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values()
+    }
+
     pub fn insert(&mut self, object: Object) {
         self.remove(object.id());
         for template in references(&object) {

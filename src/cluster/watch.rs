@@ -38,6 +38,11 @@ impl Health {
     pub fn is_behind(&self) -> bool {
         self.confirmed.is_none() && !matches!(self.error, Some(ApiError::NotServed(_)))
     }
+
+    /// Why the cache may be out of date. An expired watch is mended by the next list.
+    pub fn failure(self) -> Option<ApiError> {
+        self.error.filter(|error| !matches!(error, ApiError::NotServed(_) | ApiError::Expired(_)))
+    }
 }
 
 /// The running watches. Dropping this ends them.

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Entry, Location, Notice, Report};
-use crate::text::printable;
+use super::{Entry, Location, Notice, Report, escaped_markup as escaped};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
@@ -96,14 +95,4 @@ fn test_case(suite: &str, case: &Case) -> String {
         Outcome::Skipped => format!(r#"<skipped message="{message}"/>"#),
     };
     format!("    <testcase {attributes}>\n      {body}\n    </testcase>\n")
-}
-
-/// One line. XML 1.0 has no way to write most control characters, U+FFFE or U+FFFF.
-fn escaped(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

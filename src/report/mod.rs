@@ -1,13 +1,22 @@
-//! Findings as text, JSON, SARIF, GitHub annotations and JUnit. Nothing here does I/O.
+//! Findings as text, JSON, SARIF, GitHub annotations, JUnit, HTML, Events and policy reports.
+//! Nothing here does I/O.
 
+mod event;
 mod github;
+mod html;
+mod in_cluster;
 mod json;
 mod junit;
+mod overview;
+pub mod policy_report;
 mod sarif;
 mod summary;
 mod text;
 
 use std::fmt;
+
+pub use event::Event;
+pub use overview::Row;
 
 pub(crate) use json::pretty as pretty_json;
 
@@ -28,11 +37,15 @@ pub enum Format {
     Github,
     /// For the test reports of GitLab, Jenkins and others
     Junit,
+    /// One page to hand round, with filters
+    Html,
 }
 
 /// The outcome of one `check` or `audit`.
 #[derive(Debug)]
 pub struct Report {
+    /// What was audited. With it, the text opens with an overview.
+    pub heading: Option<String>,
     pub entries: Vec<Entry>,
     /// What could not be checked. Any of these makes the report incomplete.
     pub errors: Vec<Notice>,
@@ -104,6 +117,7 @@ pub struct Excerpt {
 impl Default for Report {
     fn default() -> Self {
         Self {
+            heading: None,
             entries: Vec::new(),
             errors: Vec::new(),
             notes: Vec::new(),
@@ -124,6 +138,7 @@ impl Report {
             Format::Sarif => sarif::render(self),
             Format::Github => github::render(self),
             Format::Junit => junit::render(self),
+            Format::Html => html::render(self),
         }
     }
 
@@ -200,4 +215,14 @@ impl fmt::Display for Location {
         f.write_str(&printable(&self.file))?;
         self.position.iter().try_for_each(|at| write!(f, ":{}:{}", at.line, at.column))
     }
+}
+
+/// One line of XML or HTML. XML 1.0 has no way to write most control characters, U+FFFE or U+FFFF.
+fn escaped_markup(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

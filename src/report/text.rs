@@ -3,12 +3,21 @@
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Element, Group, Level as Tone, Origin, Renderer, Snippet};
 
-use super::{Entry, Location, Notice, Report, summary};
+use super::{Entry, Location, Notice, Report, overview, summary};
 use crate::rules::Level;
 use crate::text::{is_unprintable, printable};
 
 pub fn render(report: &Report, colour: bool) -> String {
-    paragraphs(report.entries.iter().map(finding), colour) + &summary(report, colour)
+    let findings = paragraphs(report.entries.iter().map(finding), colour);
+    opening(report, colour) + &findings + &summary(report, colour)
+}
+
+fn opening(report: &Report, colour: bool) -> String {
+    let Some(heading) = report.heading.as_ref().filter(|_| !report.entries.is_empty()) else {
+        return String::new();
+    };
+    let bold = if colour { Style::new().bold() } else { Style::new() };
+    format!("{bold}{}{bold:#}\n\n{}\n", inert(heading), overview::table(report))
 }
 
 pub fn summary(report: &Report, colour: bool) -> String {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::finding::sort;
 use super::rule::Check;
-use super::scope::{ChangeScope, ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
+use super::scope::{
+    ChangeScope, ExperimentScope, HistoryScope, MetricScope, RetryScope, RolloutScope, RunScope,
+};
 use super::versions::across_versions;
 use super::{Finding, Level, RULES, Reports};
 use crate::argo::{
@@ -67,6 +69,17 @@ pub fn judge_change(template: &ObjectRef, change: &ChangeScope<'_>) -> Vec<Findi
     reports.ask(|check, reports| {
         if let Check::Change(check) = check {
             check(change, reports);
+        }
+    });
+    reports.findings
+}
+
+/// The findings about an object's past releases, and the one under way.
+pub fn judge_history(history: &HistoryScope<'_>) -> Vec<Finding> {
+    let mut reports = Reports::about(history.owner.id());
+    reports.ask(|check, reports| {
+        if let Check::History(check) = check {
+            check(history, reports);
         }
     });
     reports.findings

@@ -106,6 +106,11 @@ impl Finding {
         (self.rule.id, &self.subject)
     }
 
+    /// Greater is worse. Within a level, what has happened comes before what could.
+    pub fn urgency(&self) -> (Level, bool) {
+        (self.level, self.rule.is_about_history())
+    }
+
     /// Names what it is about.
     pub fn about(&mut self, name: impl Into<String>) -> &mut Self {
         self.subject.name = name.into();

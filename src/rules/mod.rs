@@ -9,6 +9,7 @@ mod scope;
 mod versions;
 
 mod args;
+mod audit;
 mod background;
 mod conditions;
 mod dry_run;
@@ -22,11 +23,11 @@ mod unknown_field;
 pub(crate) mod waivers;
 
 pub use crate::argo::SiteKind;
-pub use engine::{Judged, TooLarge, judge, judge_change, judge_retry};
+pub use engine::{Judged, TooLarge, judge, judge_change, judge_history, judge_retry};
 pub use finding::{Edit, Finding, Level, Subject, sort};
 pub use fold::{fold_repeats, fold_repeats_among};
 pub use rule::Rule;
-pub use scope::ChangeScope;
+pub use scope::{ChangeScope, HistoryScope};
 pub use unknown_field::unknown_fields;
 
 use finding::Reports;
@@ -90,6 +91,11 @@ pub static RULES: &[&Rule] = &[
     &experiment::invalid_experiment::RULE,
     &experiment::experiment_never_ends::RULE,
     &experiment::experiment_pods_end_early::RULE,
+    &audit::passed_without_evidence::RULE,
+    &audit::experiment_contradicted::RULE,
+    &audit::stuck_without_analysis::RULE,
+    &audit::retry_would_be_stale::RULE,
+    &audit::rollback_skipped_analysis::RULE,
     &waivers::EXPIRED,
     &waivers::INVALID,
     &waivers::UNUSED,

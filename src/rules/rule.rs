@@ -1,6 +1,8 @@
 //! What a rule is.
 
-use super::scope::{ChangeScope, ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
+use super::scope::{
+    ChangeScope, ExperimentScope, HistoryScope, MetricScope, RetryScope, RolloutScope, RunScope,
+};
 use super::{Level, Reports};
 
 #[derive(Debug)]
@@ -35,6 +37,8 @@ pub(crate) enum Check {
     Retry(fn(&RetryScope<'_>, &mut Reports)),
     /// A change to a template that Rollouts use.
     Change(fn(&ChangeScope<'_>, &mut Reports)),
+    /// What the releases of a Rollout, or an Experiment or run of its own, left in the cluster.
+    History(fn(&HistoryScope<'_>, &mut Reports)),
 }
 
 impl Rule {
@@ -70,7 +74,14 @@ impl Rule {
 
     /// Whether judging a manifest can make it fire; others need a retry, a change or an audit.
     pub(crate) fn is_about_a_manifest(&self) -> bool {
-        self.checks.iter().any(|check| !matches!(check, Check::Retry(_) | Check::Change(_)))
+        self.checks
+            .iter()
+            .any(|check| !matches!(check, Check::Retry(_) | Check::Change(_) | Check::History(_)))
+    }
+
+    /// Whether only an audit can make it fire.
+    pub fn is_about_history(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check, Check::History(_)))
     }
 }
 

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use crate::argo::{
-    ArgoVersion, Args, Controller, ExperimentSpec, FieldPath, Member, Merged, Metric, ObjectRef,
-    Rollout, Site, SiteKind, Template,
+    ArgoVersion, Args, Controller, ExperimentSpec, FieldPath, Member, Merged, Metric, Object,
+    ObjectRef, Rollout, Site, SiteKind, Template,
 };
+use crate::assess::history::RunRecord;
 use crate::assess::retry::Retry;
+use crate::assess::rollback::Revision;
 use crate::assess::{Gate, Length, Limits, Reach, Schedule};
 use crate::text::quoted;
 
@@ -217,4 +219,24 @@ pub struct ChangeScope<'a> {
     pub broken: Vec<(&'a ObjectRef, Option<Finding>)>,
     /// The users that there was no time to judge.
     pub unjudged: usize,
+}
+
+/// What an object's releases left in the cluster.
+pub struct HistoryScope<'a> {
+    /// A Rollout, or an Experiment or AnalysisRun that belongs to none.
+    pub owner: &'a Object,
+    pub runs: &'a [RunRecord],
+    /// Empty unless a rollback to a failed revision is possible.
+    pub revisions: &'a [Revision],
+    /// What admission would answer to a retry, if the Rollout is aborted and that is a denial.
+    pub retry_denial: Option<&'a Finding>,
+}
+
+impl<'a> HistoryScope<'a> {
+    pub(crate) fn rollout(&self) -> Option<&'a Rollout> {
+        match self.owner {
+            Object::Rollout(rollout) => Some(rollout),
+            _ => None,
+        }
+    }
 }

@@ -6,12 +6,15 @@ use tokio::time::Instant;
 
 use super::limits::MAX_LOOKUP_TIME;
 use super::state::{Cluster, State};
-use crate::admission::{self, Decision, Facts, Review, Users, Write};
-use crate::cluster::{Lookups, read_retry_objects};
+use crate::admission::{self, Decision, Facts, Outcome, Review, Users, Write};
+use crate::cluster::{Delivery, Lookups, read_retry_objects};
 use crate::policy::Mode;
+use crate::rules::Level;
 
 /// With more users than this, judging a template's change is heavy work.
 const FEW_USERS: usize = 20;
+/// For one review.
+const MAX_EVENTS: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Route {
@@ -85,7 +88,24 @@ impl Call<'_> {
         decision = with_users.await.unwrap_or(decision);
         self.state.metrics.count_failed_lookups(lookups.failures.len());
         decision.notices.append(&mut lookups.failures);
+        self.offer_events(cluster, &decision);
         decision
+    }
+
+    /// Only for a write that takes place. Argo CD hides warnings, but shows Events.
+    fn offer_events(&self, cluster: &Cluster, decision: &Decision) {
+        let (Some(recorder), Some(metadata)) = (&cluster.recorder, self.write.metadata()) else {
+            return;
+        };
+        if self.review.is_dry_run() || decision.outcome() == Outcome::Denied {
+            return;
+        }
+        let warnings = decision.findings.iter().filter(|finding| finding.level < Level::Deny);
+        for finding in decision.denials().chain(warnings).take(MAX_EVENTS) {
+            if !recorder.offer(finding, &metadata.uid) {
+                self.state.metrics.count_event(Delivery::Dropped);
+            }
+        }
     }
 
     /// `None` if the write touches no template that a Rollout uses.

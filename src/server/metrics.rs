@@ -1,5 +1,6 @@
 //! What `/metrics` shows. Every label value comes from a fixed set, never from a request.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use prometheus_client::encoding::prometheus_text;
@@ -9,19 +10,22 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
+use super::audit_metrics::AuditMetrics;
 use super::decide::Route;
 use crate::admission::{Decision, Review};
 use crate::argo::{ArgoVersion, Kind};
 use crate::certs::Certificates;
-use crate::cluster::Watches;
+use crate::cluster::{Delivery, Watches};
 
-type Labels<const N: usize, Value = &'static str> = [(&'static str, Value); N];
+pub(super) type Labels<const N: usize, Value = &'static str> = [(&'static str, Value); N];
 
 const LATENCY_BUCKETS: [f64; 14] =
     [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
 
 pub(super) struct Metrics {
-    pub registry: Registry,
+    registry: Registry,
+    audit: Mutex<AuditMetrics>,
+    events: Family<Labels<1>, Counter>,
     requests: Family<Labels<4>, Counter>,
     latency: Family<Labels<1>, Histogram>,
     refusals: Family<Labels<1>, Counter>,
@@ -41,7 +45,11 @@ fn registered<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str
     metric
 }
 
-fn new<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+pub(super) fn new<M: Metric + Clone + Default>(
+    registry: &mut Registry,
+    name: &str,
+    help: &str,
+) -> M {
     registered(registry, name, help, M::default())
 }
 
@@ -89,11 +97,16 @@ impl Metrics {
                 "build_info",
                 "Our version, and the version of Argo Rollouts that we judge for",
             ),
+            events: new(into, "events", "Kubernetes Events, by what became of them"),
+            audit: Mutex::new(AuditMetrics::new(into)),
             registry,
         };
         // A series that starts at 1 shows no increase.
         for result in ["success", "failure"] {
             drop(metrics.config_reloads.get_or_create(&[("result", result)]));
+        }
+        for delivery in Delivery::ALL {
+            drop(metrics.events.get_or_create(&[("result", delivery.name())]));
         }
         metrics.config_is_current.set(1);
         metrics
@@ -122,6 +135,15 @@ impl Metrics {
         for waived in &decision.waived {
             self.waivers.get_or_create(&[("rule", waived.finding.rule.id)]).inc();
         }
+    }
+
+    /// Locked, so that no scrape sees half of an audit.
+    pub fn audit(&self) -> MutexGuard<'_, AuditMetrics> {
+        self.audit.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn count_event(&self, delivery: Delivery) {
+        self.events.get_or_create(&[("result", delivery.name())]).inc();
     }
 
     pub fn count_refusal(&self, reason: &'static str) {
@@ -173,7 +195,7 @@ impl Metrics {
     }
 
     pub fn encode(&self) -> String {
-        let mut text = String::new();
+        let (mut text, _audit) = (String::new(), self.audit());
         // Writing to a String cannot fail.
         let _ = prometheus_text::encode(&mut text, &self.registry);
         text

@@ -7,16 +7,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use futures::future::{FutureExt, OptionFuture};
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Semaphore, oneshot, watch};
 use tokio::task::JoinSet;
 
 use super::metrics::Metrics;
 use super::state::{Cluster, State};
-use super::{Listener, admin, reload, webhook};
+use super::{AuditSettings, Listener, admin, auditor, reload, webhook};
 use crate::argo::{ArgoVersion, Version};
 use crate::certs;
-use crate::cluster::{Api, Watches};
+use crate::cluster::{Api, Recorder, Watches};
 use crate::files::read_config;
 
 pub struct Settings {
@@ -27,6 +28,9 @@ pub struct Settings {
     /// `None` to detect it.
     pub argo_version: Option<Version>,
     pub api: Option<Api>,
+    /// `None` for no audits.
+    pub audit: Option<AuditSettings>,
+    pub writes_events: bool,
     /// How long to keep serving after SIGTERM, while the Service forgets this pod.
     pub shutdown_delay: Duration,
 }
@@ -53,6 +57,8 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
     let (admin, admin_listen) = bind(settings.admin_listen).await?;
     let client = settings.api.as_ref().map(|api| api.client().clone());
     let detects_version = settings.api.clone().filter(|_| settings.argo_version.is_none());
+    let (recorder, event_writer) =
+        settings.api.clone().filter(|_| settings.writes_events).map(Recorder::new).unzip();
 
     let state = Arc::new(State {
         config: watch::Sender::new(Arc::new(config)),
@@ -60,7 +66,7 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
             detects_version.is_none().then(|| ArgoVersion::from(settings.argo_version)),
         ),
         certificates: certs::start(settings.certificates, client).await?,
-        cluster: settings.api.map(|api| Cluster { watches: Watches::start(&api), api }),
+        cluster: settings.api.map(|api| Cluster { watches: Watches::start(&api), api, recorder }),
         metrics: Metrics::new(),
         heavy_work: Semaphore::new(1),
         is_stopping: AtomicBool::new(false),
@@ -72,13 +78,23 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
     if let Some(api) = detects_version {
         background.spawn(reload::follow_argo_version(Arc::clone(&state), api));
     }
+    if let Some(writer) = event_writer {
+        let state = Arc::clone(&state);
+        background.spawn(writer.run(move |delivery| state.metrics.count_event(delivery)));
+    }
+    let (stop_auditing, stopped_auditing) = oneshot::channel::<()>();
+    let auditor = settings.audit.map(|audit| {
+        tokio::spawn(auditor::run(Arc::clone(&state), audit, stopped_auditing.map(drop)))
+    });
     background.spawn(admin.serve(admin::routes(Arc::clone(&state)), None, std::future::pending()));
 
     tracing::info!(%listen, %admin_listen, version = env!("CARGO_PKG_VERSION"), "serving");
-    let stop = stop_on_signal(&state, signals, settings.shutdown_delay);
+    let stop =
+        stop_on_signal(&state, signals, settings.shutdown_delay).map(|()| drop(stop_auditing));
     webhook
         .serve(webhook::routes(Arc::clone(&state)), Some(state.certificates.server_config()), stop)
         .await;
+    OptionFuture::from(auditor).await;
     tracing::info!("stopped");
     Ok(())
 }

@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, watch};
 use super::metrics::Metrics;
 use crate::argo::ArgoVersion;
 use crate::certs::Certificates;
-use crate::cluster::{Api, Watches};
+use crate::cluster::{Api, Recorder, Watches};
 use crate::policy::{Config, Judge};
 
 pub(super) struct State {
@@ -26,6 +26,8 @@ pub(super) struct State {
 pub(super) struct Cluster {
     pub api: Api,
     pub watches: Watches,
+    /// `None` if Events are turned off.
+    pub recorder: Option<Recorder>,
 }
 
 impl State {

@@ -1,7 +1,5 @@
 //! Mistakes from public bug reports and their fixed twins, each against its `# Expect:` line.
 
-use rollout_guard::rules::Rule;
-
 use crate::workspace::{Workspace, files_below, in_repository};
 
 /// `None` if the case holds.
@@ -18,7 +16,6 @@ fn mismatch(files: &Workspace, name: &str) -> Option<String> {
         found.iter().any(|finding| finding.starts_with("deny") && finding != expected);
     let holds = match level {
         "no denial, no" | "audit" => !is_found,
-        _ if Rule::find(rule).is_none() => true,
         _ => found.iter().any(|finding| finding == expected),
     };
     let is_right = holds && !other_denial && outcome.code < 2;

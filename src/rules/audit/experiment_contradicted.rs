@@ -1,0 +1,25 @@
+//! An Experiment that passed, and a run of it that failed afterwards.
+
+use super::{report_run, verdict};
+use crate::rules::{Check, HistoryScope, Level, Reports, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "experiment-contradicted",
+    Level::Warn,
+    include_str!("../../../docs/rules/experiment-contradicted.md"),
+    &[Check::History(check)],
+);
+
+fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
+    for run in scope.runs.iter().filter(|run| run.contradicts_experiment()) {
+        let Some(experiment) = &run.experiment else { continue };
+        let evidence = format!(
+            "Experiment {} is Successful, but {}",
+            quoted(&experiment.id.name),
+            verdict(run)
+        );
+        let fix = "test this version again, and set requiredForCompletion: true on every analysis";
+        report_run(scope, reports, run, ("passed though its analysis failed", &evidence), fix);
+    }
+}
