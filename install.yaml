@@ -89,6 +89,16 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [get]
+  # What past releases left behind.
+  - apiGroups: [argoproj.io]
+    resources: [analysisruns, experiments]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   # Argo's version is its controller's image tag. Setting argoVersion removes this rule.
   - apiGroups: [apps]
     resources: [deployments]
@@ -133,6 +143,25 @@ rules:
     resourceNames: [rollout-guard-ca]
     verbs: [get, watch, patch]
 ---
+# Source: rollout-guard/templates/lease-role.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: rollout-guard-lease
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [rollout-guard]
+    verbs: [get, update]
+---
 # Source: rollout-guard/templates/ca-secret.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -147,6 +176,25 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: rollout-guard-ca
+subjects:
+  - kind: ServiceAccount
+    name: rollout-guard
+    namespace: "rollout-guard"
+---
+# Source: rollout-guard/templates/lease-role.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: rollout-guard-lease
+  namespace: "rollout-guard"
+  labels:
+    app.kubernetes.io/instance: rollout-guard
+    app.kubernetes.io/name: rollout-guard
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: rollout-guard-lease
 subjects:
   - kind: ServiceAccount
     name: rollout-guard
@@ -222,6 +270,9 @@ spec:
             - --shutdown-delay=5s
             - --log-format=json
             - --log-level=info
+            - --audit-interval=5m
+            - "--audit-namespaces=kubernetes.io/metadata.name notin (kube-system,rollout-guard)"
+            - --lease=rollout-guard
             - --ca-secret=rollout-guard-ca
             - --ca-overlap=10m
             - --service=rollout-guard

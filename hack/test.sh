@@ -11,11 +11,13 @@ step() {
 shellcheck=$(hack/tools.sh shellcheck)
 actionlint=$(hack/tools.sh actionlint)
 helm=$(hack/tools.sh helm)
+promtool=$(hack/tools.sh promtool)
 
 step cargo fmt --check
 step "$shellcheck" hack/*.sh certs/*.sh .ci/run
 step "$actionlint" -shellcheck "$shellcheck" .github/workflows/*.yaml
 step "$helm" lint --strict --quiet --kube-version 1.30.0 charts/rollout-guard
 step hack/render-install.sh --check
+step "$promtool" test rules tests/alerts/alerts.test.yaml
 step cargo clippy --locked --all-targets -- -D warnings
 step cargo test --locked

@@ -40,6 +40,16 @@ webhook:
   # For both webhook configurations.
   annotations: {}
 
+# One replica audits the guarded namespaces, for the gauges, Events and policy reports. See docs/audit.md.
+audit:
+  enabled: true
+  interval: 5m
+  # One report in each namespace that has findings, for Policy Reporter. Needs its CRDs.
+  policyReports: false
+# Kubernetes Events on the objects that have findings, from admission and from the audit.
+events:
+  enabled: true
+
 certificates:
   # selfManaged, certManager or secret. See docs/certificates.md.
   source: selfManaged
@@ -102,6 +112,16 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+prometheusRule:
+  enabled: false
+  # The job that scrapes the pods. Empty means that of the ServiceMonitor.
+  job: ""
+  labels: {}
+# A ConfigMap that Grafana's sidecar picks up.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+  annotations: {}
 
 log:
   # json or text.

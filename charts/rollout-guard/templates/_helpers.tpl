@@ -35,6 +35,23 @@ labels:
   {{- include "rollout-guard.labels" . | nindent 2 }}
 {{- end -}}
 
+{{/* Takes the root and the suffix of a Role, and gives that Role to our ServiceAccount. */}}
+{{- define "rollout-guard.roleBinding" -}}
+{{- $root := first . -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "rollout-guard.suffixedMetadata" . | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: {{ include "rollout-guard.name" $root }}{{ last . }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "rollout-guard.name" $root }}
+    namespace: {{ $root.Release.Namespace | quote }}
+{{- end -}}
+
 {{/* The config file. Helm reads a bare `off` as false, so that is turned back. */}}
 {{- define "rollout-guard.config" -}}
 {{- $config := deepCopy .Values.config -}}
@@ -64,4 +81,18 @@ labels:
 {{- define "rollout-guard.address" -}}
 {{- $host := (first .).Values.listenAddress -}}
 {{ ternary (printf "[%s]" $host) $host (contains ":" $host) }}:{{ last . | int }}
+{{- end -}}
+
+{{/* The namespaces that the registration selects, as a selector in kubectl's syntax. */}}
+{{- define "rollout-guard.guardedNamespaces" -}}
+{{- $excluded := append .Values.webhook.excludeNamespaces .Release.Namespace | uniq -}}
+{{- $terms := list (printf "kubernetes.io/metadata.name notin (%s)" (join "," $excluded)) -}}
+{{- range $key, $value := .Values.webhook.namespaceSelector.matchLabels -}}
+  {{- $terms = append $terms (printf "%s=%s" $key $value) -}}
+{{- end -}}
+{{- range .Values.webhook.namespaceSelector.matchExpressions -}}
+  {{- $listed := printf "%s %s (%s)" .key (lower .operator) (join "," .values) -}}
+  {{- $terms = append $terms (get (dict "Exists" .key "DoesNotExist" (printf "!%s" .key)) .operator | default $listed) -}}
+{{- end -}}
+{{- join "," $terms -}}
 {{- end -}}

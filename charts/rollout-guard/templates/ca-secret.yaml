@@ -18,16 +18,5 @@ rules:
     resourceNames: [{{ $name }}-ca]
     verbs: [get, watch, patch]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  {{- include "rollout-guard.suffixedMetadata" (list . "-ca") | nindent 2 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: {{ $name }}-ca
-subjects:
-  - kind: ServiceAccount
-    name: {{ $name }}
-    namespace: {{ .Release.Namespace | quote }}
+{{ include "rollout-guard.roleBinding" (list . "-ca") }}
 {{- end }}

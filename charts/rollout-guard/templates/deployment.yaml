@@ -7,6 +7,9 @@
 {{- if eq (int .Values.ports.webhook) (int .Values.ports.admin) }}
 {{- fail "ports.webhook and ports.admin must differ" }}
 {{- end }}
+{{- if and .Values.audit.policyReports (not .Values.audit.enabled) }}
+{{- fail "audit.policyReports needs audit.enabled" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -56,6 +59,19 @@ spec:
             - --log-level={{ .Values.log.level }}
             {{- with .Values.argoVersion }}
             - --argo-version={{ . }}
+            {{- end }}
+            {{- if .Values.audit.enabled }}
+            - --audit-interval={{ .Values.audit.interval }}
+            - {{ printf "--audit-namespaces=%s" (include "rollout-guard.guardedNamespaces" .) | quote }}
+            - --lease={{ $name }}
+            {{- if .Values.audit.policyReports }}
+            - --policy-reports
+            {{- end }}
+            {{- else }}
+            - --audit-interval=0
+            {{- end }}
+            {{- if not .Values.events.enabled }}
+            - --no-events
             {{- end }}
             {{- if $tlsSecret }}
             - --tls-cert=/etc/rollout-guard/tls/tls.crt

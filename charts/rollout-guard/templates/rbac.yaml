@@ -23,6 +23,32 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [get]
+  {{- if .Values.audit.enabled }}
+  # What past releases left behind.
+  - apiGroups: [argoproj.io]
+    resources: [analysisruns, experiments]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [list]
+  {{- end }}
+  {{- if .Values.audit.policyReports }}
+  {{- range $group, $resource := dict "openreports.io" "reports" "wgpolicyk8s.io" "policyreports" }}
+  - apiGroups: [{{ $group }}]
+    resources: [{{ $resource }}]
+    verbs: [list]
+  # An apply names its object, so even `create` can be held to one name.
+  - apiGroups: [{{ $group }}]
+    resources: [{{ $resource }}]
+    resourceNames: [rollout-guard]
+    verbs: [create, patch, delete]
+  {{- end }}
+  {{- end }}
+  {{- if .Values.events.enabled }}
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  {{- end }}
   {{- if not .Values.argoVersion }}
   # Argo's version is its controller's image tag. Setting argoVersion removes this rule.
   - apiGroups: [apps]

@@ -11,5 +11,7 @@ spec:
   endpoints:
     - port: admin
       path: /metrics
+      # The namespace label of a finding is the object's, not ours.
+      honorLabels: true
       interval: {{ .Values.serviceMonitor.interval }}
 {{- end }}

@@ -19,7 +19,7 @@ webhooks:
   {{- if has $mode .modes }}{{ $templates = append $templates "clusteranalysistemplates" }}{{ end }}
   - name: {{ .name }}.rollout-guard.io
     failurePolicy: {{ .failurePolicy }}
-    sideEffects: NoneOnDryRun
+    sideEffects: {{ ternary "NoneOnDryRun" "None" $.Values.events.enabled }}
     {{- include "rollout-guard.call" (list $ "/validate") | nindent 4 }}
     {{- include "rollout-guard.namespacesIn" (list $ .modes) | nindent 4 }}
     rules:
