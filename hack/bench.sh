@@ -4,7 +4,7 @@
 #   hack/bench.sh                 rollout-guard, OPA and the floor, side by side
 #   hack/bench.sh review          the CPU of one review, and how it grows
 #   hack/bench.sh apiserver       creates through the real API server
-#   hack/bench.sh scale           10,000 templates and 10,000 Rollouts in the cache
+#   hack/bench.sh scale           10,000 templates and 10,000 Rollouts: the server, and `audit`
 #   hack/bench.sh burst           ordinary reviews beside the costliest requests
 #   hack/bench.sh soak [MINUTES]  load and churn, for ten minutes by default
 set -euo pipefail

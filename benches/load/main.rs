@@ -8,6 +8,7 @@ pub mod support;
 pub mod workload;
 
 mod apiserver;
+mod audit;
 mod burst;
 mod client;
 mod compare;

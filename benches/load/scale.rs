@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use crate::audit;
 use crate::client::{Measured, Request, load};
 use crate::support::{Cluster, wait_until};
 use crate::target::{Target, cluster_for_the_mix, collection};
@@ -41,7 +42,9 @@ pub fn run() {
         let guard = Target::guard(cluster);
         let ready = started.elapsed();
         wait_until("the first audit", || {
-            guard.admin("/metrics").contains("rollout_guard_audit_findings{")
+            guard.admin("/metrics").lines().any(|line| {
+                line.starts_with("rollout_guard_audit_objects ") && !line.ends_with(" 0")
+            })
         });
         (guard, ready)
     });
@@ -75,4 +78,6 @@ pub fn run() {
             guard.peak_mib()
         );
     }
+    drop(guards);
+    audit::run(&clusters[1].1);
 }

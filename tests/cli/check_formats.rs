@@ -2,7 +2,7 @@
 
 use crate::workspace::{Workspace, rollout, toothless};
 
-const FORMATS: [&str; 5] = ["text", "json", "sarif", "github", "junit"];
+const FORMATS: [&str; 6] = ["text", "json", "sarif", "github", "junit", "html"];
 
 fn repository() -> Workspace {
     Workspace::new()
@@ -20,6 +20,15 @@ fn every_format_tells_the_same_story() {
         let outcome = files.run(&format!("check . --argo-version 1.9.1 --format {format}"));
         insta::assert_snapshot!(format, outcome);
     }
+}
+
+#[test]
+fn the_page_needs_nothing_else_and_can_run_nothing() {
+    let page = repository().run("check . --argo-version 1.9.1 --format html").stdout;
+    let (head, rest) = page.split_once("<style>").unwrap();
+    let (style, body) = rest.split_once("</style>").unwrap();
+    assert!(head.contains("default-src 'none'") && !style.contains("url("), "{head}");
+    insta::assert_snapshot!(body.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
 }
 
 #[test]
@@ -59,7 +68,7 @@ fn users_text_stays_text() {
             "text" => &["##["],
             "sarif" => &["](http://b)\\\" can never"],
             "github" => &["a,b%0A", " %0A\""],
-            "junit" => &["<b>", "<c>", "y </failure>"],
+            "junit" | "html" => &["<b>", "<c>", "y </failure>"],
             _ => &[],
         };
         assert!(!markup.iter().any(|markup| text.contains(markup)), "{text}");

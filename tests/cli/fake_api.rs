@@ -51,8 +51,10 @@ impl FakeApi {
                 std::thread::spawn(move || api.answer(stream));
             }
         });
-        let server =
-            Server::start("--argo-version 1.9.1", &[("kubeconfig", &kubeconfig.to_string())]);
+        let server = Server::start(
+            "--argo-version 1.9.1 --audit-interval 0 --no-events",
+            &[("kubeconfig", &kubeconfig.to_string())],
+        );
         server.wait_until_ready();
         server
     }

@@ -31,6 +31,10 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
     for (object, value) in set.objects.iter().zip(&set.values) {
         findings.all.extend(unknown_fields(object.id(), value, argo(version)));
     }
+    // Such an example shows what a release left behind, and not its templates.
+    if rule.is_about_history() {
+        findings.all = set.history(version, &config);
+    }
     if rule.id == "template-breaks-user" {
         findings.all.extend(judge_as_change(set.objects[0].id(), &findings));
     }

@@ -140,6 +140,7 @@ fn every_option_is_accepted_and_the_pod_is_restricted() {
     restricted.create(&pod).unwrap();
     pod["spec"]["securityContext"] = Value::Null;
     assert!(restricted.create(&pod).unwrap_err().contains("violates PodSecurity"));
+    restricted.kubectl(&format!("delete serviceaccount {NAME}")).ok();
 }
 
 #[test]

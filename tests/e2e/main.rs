@@ -6,7 +6,11 @@
 pub mod support;
 
 mod admission;
+mod audit;
+mod auditor;
 mod chart;
+mod events;
+mod monitoring;
 mod operations;
 mod own_certificates;
 mod policy;

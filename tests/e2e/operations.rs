@@ -2,9 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{
-    CANNOT_FAIL, Cluster, Guard, NAME, SOUND, rollout, run, template, tool, wait_until,
-};
+use crate::support::{Cluster, Guard, NAME, SOUND, rollout, run, template, wait_until};
 
 #[test]
 fn the_service_account_reaches_only_its_own_secret_and_registration() {
@@ -41,19 +39,6 @@ fn the_service_account_reaches_only_its_own_secret_and_registration() {
     let smoke = format!("analysistemplate smoke -n {}", team.name);
     as_guard(&format!("patch {smoke} --type=merge {touch}")).failed_with("cannot patch resource");
     as_guard(&format!("delete {smoke}")).failed_with("cannot delete resource");
-}
-
-#[test]
-fn promtool_accepts_the_metrics() {
-    let cluster = Cluster::reused();
-    let guard = Guard::start(&cluster, "");
-    let team = cluster.namespace("team");
-    team.apply(&template("good", SOUND)).quiet();
-    team.apply(&template("bad", CANNOT_FAIL)).denied("cannot-fail");
-
-    let metrics = guard.replica().metrics();
-    assert!(metrics.contains("cannot-fail") && metrics.contains("certificate"), "{metrics}");
-    run(tool("promtool").args(["check", "metrics"]), &metrics).quiet();
 }
 
 #[test]

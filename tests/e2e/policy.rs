@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{CANNOT_FAIL, Cluster, Guard, SOUND, template};
+use crate::support::{CANNOT_FAIL, Cluster, Guard, SOUND, repository, template, wait_until};
 
 fn waived(name: &str, text: &str) -> String {
     let metadata =
@@ -52,4 +52,30 @@ fn a_waiver_admits_until_it_expires_or_the_config_forbids_it() {
     guard.upgrade("config: {unwaivable: [cannot-fail]}");
     guard.replica().wait_for_log(&["config reloaded"]);
     team.apply(&waived("forbidden", "a demo")).denied("cannot-fail").failed_with("unwaivable");
+}
+
+#[test]
+fn the_example_policy_keeps_waivers_and_the_mode_to_one_group() {
+    let cluster = Cluster::reused();
+    let team = cluster.namespace("team");
+    team.apply(&waived("old", "agreed")).ok();
+    team.kubectl("create role all --verb=* --resource=analysistemplates,namespaces").ok();
+    team.kubectl("create rolebinding all --role=all --user=dev").ok();
+    let example = repository("examples/restrict-waivers.yaml");
+    cluster.kubectl(&format!("apply -f {}", example.display())).ok();
+
+    let waive = "annotate --overwrite --as dev analysistemplate/old waive.rollout-guard.io/cannot-fail=mine";
+    wait_until("the policy", || !team.kubectl(&format!("{waive} --dry-run=server")).succeeded());
+    team.kubectl(waive).failed_with("only the platform team may add or change a waiver");
+    team.kubectl_with(&["create", "--as=dev", "-f", "-"], &waived("new", "mine"))
+        .failed_with("only the platform team");
+    team.kubectl_with(&["create", "--as=dev", "-f", "-"], &template("plain", SOUND)).ok();
+    team.kubectl("annotate --as dev analysistemplate/old note=mine").ok();
+    let patch = r#"{"metadata":{"labels":{"rollout-guard.io/mode":"off"}}}"#;
+    let relabel = format!("patch --as dev namespace/{} -p {patch}", team.name);
+    team.kubectl(&relabel).failed_with("only the platform team may change the mode");
+    for allowed in [waive, &relabel] {
+        team.kubectl(&format!("{allowed} --as-group platform-team")).ok();
+    }
+    cluster.kubectl(&format!("delete -f {}", example.display())).ok();
 }

@@ -8,6 +8,8 @@ use rollout_guard::argo::{
     ArgoVersion, Kind, Labels, Object, ObjectRef, ReplicaSet, Rollout, Template, Version,
 };
 use rollout_guard::assess::retry::Retry;
+use rollout_guard::assess::rollback::Revision;
+use rollout_guard::audit::{Audit, Inventory};
 use rollout_guard::files::parse_documents;
 use rollout_guard::policy::{Config, Judge};
 use rollout_guard::rules::{Finding, Level, fold_repeats, judge_retry};
@@ -23,6 +25,10 @@ pub fn argo(version: &str) -> ArgoVersion {
         "unknown" => ArgoVersion::Unknown,
         _ => version.parse::<Version>().expect("a version").into(),
     }
+}
+
+fn judge<'a>(version: &str, config: &'a Config) -> Judge<'a> {
+    Judge { config, version: argo(version), today: jiff::civil::date(2026, 6, 1) }
 }
 
 pub fn findings(yaml: &str) -> Findings {
@@ -65,7 +71,7 @@ impl Set {
 
     /// A Rollout whose status is as a retry leaves it is judged as that retry.
     pub fn judge(&self, version: &str, config: &Config) -> Findings {
-        let judge = Judge { config, version: argo(version), today: jiff::civil::date(2026, 6, 1) };
+        let judge = judge(version, config);
         let (templates, labels) = (&self.templates, &Labels::new());
         let judgements = self.objects.iter().map(|object| match object {
             Object::Rollout(it) if it.status.aborted_at.is_some() && !it.status.abort => {
@@ -77,6 +83,27 @@ impl Set {
             all: fold_repeats(judgements.flat_map(|judgement| judgement.findings).collect()),
             input: format!("On Argo {version}:\n{}", self.yaml),
         }
+    }
+
+    /// What `audit` finds in the history of a cluster that holds these objects.
+    pub fn history(&self, version: &str, config: &Config) -> Vec<Finding> {
+        let mut inventory = Inventory::new(argo(version));
+        for kind in Kind::ALL {
+            for value in self.values.iter().filter(|value| value["kind"] == kind.name()) {
+                let mut stored = value.clone();
+                stored["metadata"]["namespace"] = "demo".into();
+                inventory.add(Object::from_value(kind, "", &stored).unwrap(), true);
+            }
+        }
+        let revision =
+            |it: &ReplicaSet| Revision { replica_set: it.clone(), has_wanted_pods: false };
+        for rollout in inventory.wanting_replica_sets().cloned().collect::<Vec<_>>() {
+            inventory.set_revisions(&rollout.id, self.replica_sets.iter().map(revision).collect());
+        }
+        let report =
+            Audit { judge: judge(version, config), lowest: Level::Advice }.report(&inventory);
+        let findings = report.entries.into_iter().map(|entry| entry.finding);
+        findings.filter(|finding| finding.rule.is_about_history()).collect()
     }
 
     fn retry(&self, rollout: &Rollout, version: ArgoVersion) -> Vec<Finding> {

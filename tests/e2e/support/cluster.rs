@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::control_plane::ControlPlane;
 use super::service::Service;
+use super::tools::local;
 use super::{Namespace, Output, repository, run, shared, tool, wait_until};
 
 /// Control planes between two tests. They end with this process.
@@ -83,6 +84,20 @@ impl Cluster {
         command.env("KUBECONFIG", self.kubeconfig());
         command.env("KUBECACHEDIR", self.plane.folder.join("cache"));
         command
+    }
+
+    /// `rollout-guard audit`, as an administrator. The arguments are split at spaces.
+    pub fn audit(&self, arguments: &str) -> Output {
+        let mut audit = local(Command::new(env!("CARGO_BIN_EXE_rollout-guard")));
+        audit.env("KUBECONFIG", self.kubeconfig()).arg("audit");
+        run(audit.args(arguments.split_whitespace()), "")
+    }
+
+    /// A new namespace that holds a state from `tests/data`.
+    pub fn recorded(&self, file: &str) -> Namespace<'_> {
+        let team = self.namespace("team");
+        team.load_in_order(&repository("tests/data").join(file));
+        team
     }
 
     /// The arguments are split at spaces.

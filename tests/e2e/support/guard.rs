@@ -12,6 +12,8 @@ use super::{CANNOT_FAIL, Cluster, Output, Replica, SOUND, objects, repository, r
 
 /// The release, its namespace, and most of its objects.
 pub const NAME: &str = "rollout-guard";
+pub const LEASE: &str =
+    "/apis/coordination.k8s.io/v1/namespaces/rollout-guard/leases/rollout-guard";
 
 pub struct Guard<'a> {
     cluster: &'a Cluster,
@@ -152,6 +154,8 @@ impl Drop for Guard<'_> {
         // After a panic the whole cluster is thrown away.
         if !std::thread::panicking() {
             self.helm(&format!("uninstall {NAME} --ignore-not-found")).ok();
+            // The garbage collector's part.
+            self.cluster.request("DELETE", LEASE, &Value::Null).ok();
             self.cluster.settle_registration();
         }
     }

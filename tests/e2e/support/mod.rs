@@ -20,8 +20,8 @@ mod tools;
 mod wait;
 
 pub use cluster::Cluster;
-pub use guard::{Guard, NAME};
-pub use namespace::{Namespace, objects};
+pub use guard::{Guard, LEASE, NAME};
+pub use namespace::{Namespace, objects, objects_in};
 pub use output::{Output, run};
 pub use pki::{Ca, Pair};
 pub use replica::Replica;

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Cluster, Output, run};
+use super::{Cluster, Output, run, wait_until};
 
 pub struct Namespace<'a> {
     pub(super) cluster: &'a Cluster,
@@ -32,6 +33,20 @@ impl Namespace<'_> {
         self.kubectl(&format!("get {object} -o json")).json()
     }
 
+    /// Our Events here, each as `Kind/name Reason`, sorted.
+    pub fn events(&self) -> Vec<String> {
+        let path =
+            format!("/api/v1/namespaces/{}/events?fieldSelector=source=rollout-guard", self.name);
+        let list = self.cluster.get(&path).unwrap();
+        let brief = |event: &Value| {
+            let about = &event["involvedObject"];
+            format!("{}/{} {}", about["kind"], about["name"], event["reason"]).replace('"', "")
+        };
+        let mut events: Vec<String> = list["items"].as_array().unwrap().iter().map(brief).collect();
+        events.sort();
+        events
+    }
+
     /// Runs a command line as a user would paste it, with our kubectl and cluster.
     pub fn shell(&self, line: &str) -> Output {
         let kubectl = self.cluster.command("kubectl");
@@ -55,11 +70,22 @@ impl Namespace<'_> {
     /// Recreates a recorded state here, with its statuses and owners. The writes go through
     /// admission, so load what would be denied before the guard starts.
     pub fn load(&self, file: &Path) {
-        self.load_objects(objects(&std::fs::read_to_string(file).unwrap()));
+        self.load_objects(objects_in(file));
     }
 
-    pub fn load_objects(&self, mut waiting: Vec<Value>) {
-        let mut uids = HashMap::new();
+    /// Also keeps which object is older, which takes a second for each step in time.
+    pub fn load_in_order(&self, file: &Path) {
+        self.recreate_all(objects_in(file), true);
+    }
+
+    pub fn load_objects(&self, objects: Vec<Value>) {
+        self.recreate_all(objects, false);
+    }
+
+    fn recreate_all(&self, mut waiting: Vec<Value>, keeps_order: bool) {
+        let made = |object: &Value| object["metadata"]["creationTimestamp"].to_string();
+        waiting.sort_by_key(made);
+        let (mut uids, mut last_made) = (HashMap::new(), None);
         while !waiting.is_empty() {
             let is_waiting =
                 |uid: &Value| waiting.iter().any(|other| other["metadata"]["uid"] == *uid);
@@ -68,6 +94,11 @@ impl Namespace<'_> {
                 !owners.into_iter().flatten().any(|owner| is_waiting(&owner["uid"]))
             });
             let object = waiting.remove(next.expect("the owners form a cycle"));
+            if last_made.replace(made(&object)).is_some_and(|at| keeps_order && at != made(&object))
+            {
+                let second = Timestamp::now().as_second();
+                wait_until("the next second", || Timestamp::now().as_second() > second);
+            }
             uids.insert(object["metadata"]["uid"].clone(), self.recreate(object, &uids));
         }
     }
@@ -100,6 +131,10 @@ impl Namespace<'_> {
         };
         format!("/{root}/{version}{scope}/{}s", kind.to_lowercase())
     }
+}
+
+pub fn objects_in(file: &Path) -> Vec<Value> {
+    objects(&std::fs::read_to_string(file).unwrap())
 }
 
 /// The objects in YAML documents or JSON, with a `List` unpacked.

@@ -38,7 +38,7 @@ pub fn tethered(program: &str) -> Command {
 }
 
 /// Everything is on loopback, so a developer's proxy must not be asked.
-fn local(mut command: Command) -> Command {
+pub(super) fn local(mut command: Command) -> Command {
     for variable in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
         command.env_remove(variable).env_remove(variable.to_lowercase());
     }

@@ -1,0 +1,175 @@
+//! `rollout-guard audit` on recorded states in a real API server, with nothing installed.
+
+use rollout_guard::rules::Rule;
+use serde_json::{Value, json};
+
+use crate::support::{
+    CANNOT_FAIL, Cluster, Guard, Namespace, Output, SOUND, objects, objects_in, repository,
+    rollout, template,
+};
+
+const GATED: &str =
+    "{canary: {steps: [{setWeight: 20}, {analysis: {templates: [{templateName: smoke}]}}]}}";
+
+fn report(output: &Output) -> Value {
+    serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("no JSON from {output}"))
+}
+
+/// Each as `rule Kind/name`.
+fn findings(output: &Output) -> Vec<String> {
+    let brief =
+        |it: &Value| format!("{} {}/{}", it["rule"], it["kind"], it["name"]).replace('"', "");
+    report(output)["findings"].as_array().unwrap().iter().map(brief).collect()
+}
+
+/// The findings of the rules that only `audit` has.
+fn history<'a>(report: &'a Value, team: &Namespace) -> Vec<&'a Value> {
+    let is_history =
+        |it: &&Value| Rule::find(it["rule"].as_str().unwrap()).unwrap().is_about_history();
+    let all = report["findings"].as_array().unwrap().iter();
+    all.filter(|it| it["namespace"] == *team.name).filter(is_history).collect()
+}
+
+/// Side by side, since keeping the order of creation takes seconds.
+fn load_all<'a>(cluster: &'a Cluster, files: &[String]) -> Vec<Namespace<'a>> {
+    std::thread::scope(|scope| {
+        let loading: Vec<_> = files.iter().map(|it| scope.spawn(|| cluster.recorded(it))).collect();
+        loading.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+#[test]
+fn past_releases_give_exactly_the_findings_that_they_should() {
+    let expected: [(&str, &[&str]); 8] = [
+        ("aftermath/job-count-1-limit-1", &["passed-without-evidence"]),
+        ("aftermath/experiment-not-required", &["passed-without-evidence"]),
+        ("aftermath/crash-no-abort", &["stuck-without-analysis"]),
+        ("aftermath/crash-abort", &[]),
+        ("aftermath/job-count-1-limit-0", &[]),
+        ("cases/35-rollback-window-to-failed-revision", &["rollback-skipped-analysis"]),
+        ("cases/35-rollback-window-to-failed-revision.fixed", &[]),
+        ("experiment-contradicted", &["experiment-contradicted"]),
+    ];
+    let cluster = Cluster::reused();
+    let teams = load_all(&cluster, &expected.map(|(state, _)| format!("{state}.yaml")));
+    let all = report(&cluster.audit("-A --argo-version 1.9.1 --format json"));
+    assert_eq!(all["summary"]["complete"], true);
+    for (team, (state, rules)) in teams.iter().zip(expected) {
+        let found: Vec<_> = history(&all, team).iter().map(|it| &it["rule"]).collect();
+        assert_eq!(found, rules, "{state}");
+    }
+
+    let text = cluster.audit(&format!("-n {} --argo-version 1.9.1", teams[0].name));
+    assert_eq!(text.code, Some(1), "{text}");
+    // The table's width follows the number in the namespace's name.
+    let text = text.stdout.replace(&teams[0].name, "team");
+    insta::assert_snapshot!(regex::Regex::new(r"\b {2,}").unwrap().replace_all(&text, "  "));
+}
+
+#[test]
+fn a_retry_would_be_stale_exactly_where_the_webhook_denies_it() {
+    let table = std::fs::read_to_string(repository("tests/data/retries/outcomes.tsv")).unwrap();
+    let states = table.lines().filter_map(|row| row.split('\t').next());
+    let states = states.filter(|state| state.ends_with("-none"));
+    let files: Vec<_> = states.map(|state| format!("retries/{state}.json")).collect();
+    let cluster = Cluster::reused();
+    let teams = load_all(&cluster, &files);
+
+    for version in ["1.8.3", "1.9.1"] {
+        let _guard = Guard::start(&cluster, &format!("argoVersion: {version}"));
+        let all = report(&cluster.audit(&format!("-A --argo-version {version} --format json")));
+        let mut denied = 0;
+        for (team, file) in teams.iter().zip(&files) {
+            let namespace = format!("/apis/argoproj.io/v1alpha1/namespaces/{}", team.name);
+            let path = format!("{namespace}/rollouts/app/status?dryRun=All");
+            let denial =
+                cluster.request("PATCH", &path, &json!({"status": {"abort": false}})).err();
+            let found: Vec<_> = history(&all, team).iter().map(|it| &it["rule"]).collect();
+            let expected = denial.as_ref().map(|_| "retry-would-be-stale");
+            assert_eq!(found, expected.as_slice(), "{file} on {version}: {denial:?}");
+            denied += usize::from(denial.is_some_and(|text| text.contains("denied the request")));
+        }
+        assert!(denied > 3 && denied < files.len(), "{denied} denials on {version}");
+    }
+}
+
+#[test]
+fn it_follows_kubectls_habits() {
+    let cluster = Cluster::reused();
+    let (shop, cart) = (cluster.namespace("shop"), cluster.namespace("cart"));
+    shop.apply(&template("smoke", CANNOT_FAIL)).ok();
+    shop.apply(&rollout("web", GATED)).ok();
+    shop.kubectl("label rollout/web tier=web").ok();
+    cart.apply(&template("smoke", SOUND)).ok();
+    cart.apply(&rollout("web", GATED)).ok();
+    let audit = |arguments: &str| cluster.audit(&format!("{arguments} --format json"));
+
+    assert_eq!(findings(&audit("-A")), ["cannot-fail AnalysisTemplate/smoke"]);
+    assert_eq!(audit(&format!("-n {}", shop.name)).code, Some(1));
+    assert!(findings(&audit(&format!("-n {}", cart.name)).ok()).is_empty());
+    // The template is not selected, but what it does to the Rollout is.
+    assert_eq!(findings(&audit("-A -l tier=web")), ["cannot-fail Rollout/web"]);
+    assert!(audit("").ok().stderr.contains("nothing of Argo Rollouts is in namespace default"));
+    cluster.audit("-n nowhere").failed_with("there is no namespace nowhere");
+    cluster.audit("-A -l a=(").failed_with("unable to parse requirement");
+    cluster.audit("--context nowhere").failed_with("nowhere");
+
+    let mut config = objects_in(&cluster.kubeconfig()).remove(0);
+    let mut context = config["contexts"][0].clone();
+    json_patch::merge(&mut context, &json!({"name": "shop", "context": {"namespace": shop.name}}));
+    config["contexts"].as_array_mut().unwrap().push(context);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, config.to_string()).unwrap();
+    let in_shop = audit(&format!("--kubeconfig {} --context shop", file.path().display()));
+    assert_eq!(findings(&in_shop), ["cannot-fail AnalysisTemplate/smoke"]);
+}
+
+#[test]
+fn a_long_list_is_read_to_its_end() {
+    let cluster = Cluster::reused();
+    let team = cluster.namespace("team");
+    for number in 0..=500 {
+        let limits = if number == 500 { CANNOT_FAIL } else { SOUND };
+        team.create(&objects(&template(&format!("smoke-{number:03}"), limits))[0]).unwrap();
+    }
+    let output = cluster.audit("-A --format json");
+    assert_eq!(findings(&output), ["cannot-fail AnalysisTemplate/smoke-500"]);
+    assert_eq!(report(&output)["summary"]["objects"], 501);
+}
+
+#[test]
+fn what_it_may_not_read_is_named_and_the_result_is_never_clean() {
+    let cluster = Cluster::reused();
+    let (open, closed) = (cluster.namespace("open"), cluster.namespace("closed"));
+    open.apply(&rollout("web", GATED)).ok();
+    open.apply(&template("smoke", SOUND)).ok();
+    closed.apply(&template("smoke", CANNOT_FAIL)).ok();
+    let reader = format!("{}:reader", open.name);
+    let grant = |scope: &str, name: &str, resources: &str| {
+        open.kubectl(&format!("create {scope} {name} --verb=get,list --resource={resources}")).ok();
+        open.kubectl(&format!(
+            "create {scope}binding {name} --{scope}={name} --serviceaccount={reader}"
+        ))
+        .ok();
+    };
+    open.kubectl("create serviceaccount reader").ok();
+    grant("clusterrole", &open.name, "namespaces,clusteranalysistemplates");
+    grant("role", "rollouts", "rollouts,experiments,analysisruns");
+    let mut config = objects_in(&cluster.kubeconfig()).remove(0);
+    config["users"][0]["user"] =
+        json!({"token": open.kubectl("create token reader").ok().stdout.trim()});
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, config.to_string()).unwrap();
+    let audit = |scope: &str| {
+        cluster.audit(&format!("{scope} --kubeconfig {} --format json", file.path().display()))
+    };
+
+    let blind = audit(&format!("-n {}", open.name)).failed_with("list analysistemplates");
+    assert_eq!((blind.code, &report(&blind)["summary"]["complete"]), (Some(2), &json!(false)));
+    assert!(findings(&blind).is_empty(), "an unread template is not a missing one: {blind}");
+
+    grant("role", "templates", "analysistemplates");
+    assert_eq!(report(&audit(&format!("-n {}", open.name)).ok())["summary"]["complete"], true);
+    let all = audit("-A").failed_with(&format!("namespace {}: ", closed.name));
+    assert_eq!((all.code, &report(&all)["summary"]["objects"]), (Some(2), &json!(2)));
+}
