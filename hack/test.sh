@@ -12,12 +12,17 @@ shellcheck=$(hack/tools.sh shellcheck)
 actionlint=$(hack/tools.sh actionlint)
 helm=$(hack/tools.sh helm)
 promtool=$(hack/tools.sh promtool)
+opa=$(hack/tools.sh opa)
+deny=$(hack/tools.sh cargo-deny)
 
-step cargo fmt --check
+step cargo fmt --all --check
 step "$shellcheck" hack/*.sh certs/*.sh .ci/run
 step "$actionlint" -shellcheck "$shellcheck" .github/workflows/*.yaml
 step "$helm" lint --strict --quiet --kube-version 1.30.0 charts/rollout-guard
 step hack/render-install.sh --check
 step "$promtool" test rules tests/alerts/alerts.test.yaml
-step cargo clippy --locked --all-targets -- -D warnings
+step "$opa" check --strict benches/load/limits.rego
+step "$opa" fmt --fail --list benches/load/limits.rego
+step "$deny" --locked check licenses sources bans
+step cargo clippy --locked --workspace --no-default-features --all-targets -- -D warnings
 step cargo test --locked
