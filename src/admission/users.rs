@@ -51,8 +51,11 @@ fn new_denial(
 ) -> Option<Finding> {
     let rollout = Object::Rollout(Arc::clone(&user.rollout));
     let denials = |templates: &dyn Templates| {
-        let mut findings =
-            facts.judge.judge(&rollout, templates, &user.namespace).unwrap_or_default().findings;
+        let mut findings = facts
+            .judge
+            .judge_without_advice(&rollout, templates, &user.namespace)
+            .unwrap_or_default()
+            .findings;
         findings.retain(|finding| finding.level == Level::Deny);
         findings
     };

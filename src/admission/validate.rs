@@ -30,8 +30,8 @@ fn judge_put(
     facts: &Facts<'_>,
 ) -> Result<Judgement, TooLarge> {
     let judge = |object| {
-        let mut judgement = facts.judge.judge(object, facts.templates, facts.namespace)?;
-        judgement.findings.retain(|finding| finding.level >= Level::Warn);
+        let mut judgement =
+            facts.judge.judge_without_advice(object, facts.templates, facts.namespace)?;
         cap_for_admission(&mut judgement.findings);
         Ok(judgement)
     };

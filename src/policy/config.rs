@@ -121,6 +121,14 @@ impl Config {
         labelled.unwrap_or(self.mode)
     }
 
+    /// Whether some namespace gets a warning or a denial from a rule that is advice by default.
+    pub fn raises_advice(&self) -> bool {
+        let mut levels = self.overrides.iter().flat_map(|it| &it.rules).chain(&self.rules);
+        levels.any(|(id, level)| {
+            *level > Level::Advice && Rule::find(id).is_some_and(|rule| rule.level == Level::Advice)
+        })
+    }
+
     /// The level that the config sets, if it sets one. A cluster-scoped object has no `namespace`.
     pub fn level_of(&self, rule: &Rule, namespace: Option<&Labels>) -> Option<Level> {
         let matching = self

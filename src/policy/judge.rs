@@ -46,11 +46,37 @@ impl<'a> Judge<'a> {
         templates: &dyn Templates,
         namespace: &Labels,
     ) -> Result<Judgement, TooLarge> {
+        self.judge_with(object, templates, namespace, true)
+    }
+
+    /// Only the warnings and denials, which is quicker.
+    pub fn judge_without_advice(
+        &self,
+        object: &Object,
+        templates: &dyn Templates,
+        namespace: &Labels,
+    ) -> Result<Judgement, TooLarge> {
+        // Advice still counts where the config raises it, or where it shows that a waiver is in use.
+        let needs_advice =
+            self.config.raises_advice() || object.metadata().waivers().next().is_some();
+        let mut judgement = self.judge_with(object, templates, namespace, needs_advice)?;
+        judgement.findings.retain(|finding| finding.level >= Level::Warn);
+        judgement.waived.retain(|waived| waived.finding.level >= Level::Warn);
+        Ok(judgement)
+    }
+
+    fn judge_with(
+        &self,
+        object: &Object,
+        templates: &dyn Templates,
+        namespace: &Labels,
+        wants_advice: bool,
+    ) -> Result<Judgement, TooLarge> {
         if object.is_made_by_argo() {
             return Ok(Judgement::default());
         }
         let rules::Judged { mut findings, is_complete } =
-            rules::judge(object, templates, self.version)?;
+            rules::judge_with(object, templates, self.version, wants_advice)?;
         let fired: HashSet<&str> = findings.iter().map(|finding| finding.rule.id).collect();
         for (id, text) in object.metadata().waivers() {
             let is_unused = || {

@@ -39,13 +39,23 @@ pub fn judge(
     templates: &dyn Templates,
     version: ArgoVersion,
 ) -> Result<Judged, TooLarge> {
+    judge_with(object, templates, version, true)
+}
+
+/// Advice takes long to word, so rules may leave it out unless it is wanted.
+pub(crate) fn judge_with(
+    object: &Object,
+    templates: &dyn Templates,
+    version: ArgoVersion,
+    wants_advice: bool,
+) -> Result<Judged, TooLarge> {
+    let blank = Reports { wants_advice, ..Reports::about(object.id()) };
+    let caller = |sites: &[Site<'_>]| judge_caller(object, sites, templates, version, &blank);
     match object {
         _ if object.is_made_by_argo() => Ok(Judged::default()),
-        Object::Template(template) => judge_template(template, templates, version),
-        Object::Rollout(rollout) => judge_caller(object, &rollout.sites(), templates, version),
-        Object::Experiment(experiment) => {
-            judge_caller(object, &experiment.sites(), templates, version)
-        }
+        Object::Template(template) => judge_template(template, templates, version, &blank),
+        Object::Rollout(rollout) => caller(&rollout.sites()),
+        Object::Experiment(experiment) => caller(&experiment.sites()),
         Object::Run(_) => Ok(Judged::default()),
     }
 }
@@ -89,12 +99,13 @@ fn judge_template(
     template: &Arc<Template>,
     templates: &dyn Templates,
     version: ArgoVersion,
+    blank: &Reports,
 ) -> Result<Judged, TooLarge> {
     let merged = Merged::around(template, templates);
     within_budget(work_of(None, &merged))?;
     let findings = across_versions(version, merged.oldest_argo(), |controller| {
         let judge_with = |args: Args<'_>| {
-            let mut reports = Reports::about(&template.id);
+            let mut reports = blank.clone();
             ask_about_run(&RunScope::new(None, &merged, args, controller), &mut reports);
             reports.findings
         };
@@ -129,6 +140,7 @@ fn judge_caller(
     sites: &[Site<'_>],
     templates: &dyn Templates,
     version: ArgoVersion,
+    blank: &Reports,
 ) -> Result<Judged, TooLarge> {
     let mut merged = Vec::with_capacity(sites.len());
     let mut work: usize = 0;
@@ -144,7 +156,7 @@ fn judge_caller(
                 RunScope::new(Some(site), run, run.declared_args().called_from(site), controller)
             })
             .collect();
-        let mut reports = Reports::about(object.id());
+        let mut reports = blank.clone();
         runs.iter().for_each(|run| ask_about_run(run, &mut reports));
         match object {
             Object::Rollout(rollout) => ask_about_rollout(rollout, &runs, controller, &mut reports),
@@ -282,7 +294,7 @@ fn ask_about_experiment(experiment: &ExperimentScope<'_>, reports: &mut Reports)
 
 impl Reports {
     fn about(object: &ObjectRef) -> Self {
-        Self { rule: RULES[0], object: object.clone(), findings: Vec::new() }
+        Self { rule: RULES[0], object: object.clone(), findings: Vec::new(), wants_advice: true }
     }
 
     /// Offers every check of every rule to `run_if_it_fits`.

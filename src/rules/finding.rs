@@ -163,11 +163,13 @@ pub fn sort(findings: &mut [Finding]) {
 }
 
 /// Where one rule puts its findings about one object.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reports {
     pub(super) rule: &'static Rule,
     pub(super) object: ObjectRef,
     pub(super) findings: Vec<Finding>,
+    /// If not, a finding that would be mere advice need not be made.
+    pub(super) wants_advice: bool,
 }
 
 impl Reports {

@@ -30,6 +30,7 @@ pub use rule::Rule;
 pub use scope::{ChangeScope, HistoryScope};
 pub use unknown_field::unknown_fields;
 
+pub(crate) use engine::judge_with;
 use finding::Reports;
 use pattern_scope::PatternScope;
 pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
 );
 
 fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
-    let Some(survey) = sound_survey(scope) else { return };
+    let Some(survey) = sound_survey(scope).filter(|_| reports.wants_advice) else { return };
     let fails = survey.nan().is_some_and(|nan| nan.phase == Some(Phase::Failed));
     // With `isNaN`, the author has decided.
     if !fails || survey.reading.tests_nan || condition_constant::verdict(survey).is_some() {

@@ -33,7 +33,8 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
     let aggravation = match (is_healthy_case, has_guard) {
         (true, _) => "\nThe query selects only errors, so a healthy release has no data.",
         (_, true) => "\nThe guard that is there does not prevent it.",
-        _ => "",
+        _ if reports.wants_advice => "",
+        _ => return,
     };
     let message = format!(
         "{} is an Error when there is no data: result is {}, and in the {} {fault}.{aggravation}\n{ABORTS}",

@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule::new(
 );
 
 fn check(run: &RunScope<'_>, reports: &mut Reports) {
-    if run.gating().filter_map(sound_survey).any(demands_traffic) {
+    if !reports.wants_advice || run.gating().filter_map(sound_survey).any(demands_traffic) {
         return;
     }
     for scope in run.gating().filter(|scope| run.answers_for(scope.member)) {

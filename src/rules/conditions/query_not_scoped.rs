@@ -27,7 +27,8 @@ const SIGNS: [&str; 9] = [
 fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
     let provider = &scope.metric.provider;
     // After promotion the new version has all the traffic.
-    if provider.queries().next().is_none() || scope.site_kind() == Some(SiteKind::PostPromotion) {
+    let is_promoted = scope.site_kind() == Some(SiteKind::PostPromotion);
+    if !reports.wants_advice || provider.queries().next().is_none() || is_promoted {
         return;
     }
     let is_open_to_callers =

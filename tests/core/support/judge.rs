@@ -77,7 +77,14 @@ impl Set {
             Object::Rollout(it) if it.status.aborted_at.is_some() && !it.status.abort => {
                 judge.apply(self.retry(it, judge.version), &it.metadata, templates, labels)
             }
-            _ => judge.judge(object, templates, labels).expect("small enough to judge"),
+            _ => {
+                let all = judge.judge(object, templates, labels).expect("small enough to judge");
+                let quick = judge.judge_without_advice(object, templates, labels).unwrap();
+                let shown =
+                    Vec::from_iter(all.findings.iter().filter(|it| it.level >= Level::Warn));
+                assert_eq!(format!("{:?}", quick.findings), format!("{shown:?}"));
+                all
+            }
         });
         Findings {
             all: fold_repeats(judgements.flat_map(|judgement| judgement.findings).collect()),
