@@ -29,5 +29,6 @@ esac
 grep -rhoE '"[A-Za-z_][A-Za-z0-9_./-]{1,40}"' src/argo src/condition src/promql src/rules | sort -u >"$corpus.dict"
 
 # No sanitizer: the crate has no unsafe code, and this way stable Rust will do.
-exec cargo fuzz run --sanitizer none --debug-assertions --release "$target" -- \
+export CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_STRIP=false
+exec cargo fuzz run --sanitizer none --debug-assertions --release --codegen-units 16 "$target" -- \
   -max_total_time="$seconds" -timeout=5 -max_len=8192 -dict="$corpus.dict"

@@ -112,7 +112,7 @@ impl Call<'_> {
     async fn with_users(
         &self,
         cluster: &Cluster,
-        ask: impl FnOnce(&Users<'_>) -> Decision,
+        ask: impl FnOnce(&Users<'_>) -> Decision + Send,
     ) -> Option<Decision> {
         let template = self.write.template().filter(|_| self.route == Route::Validate)?;
         let cache = &*cluster.watches.cache;

@@ -40,11 +40,18 @@ impl State {
     }
 
     /// Heavy work waits its turn, and does not hold up the other requests on this thread.
-    pub async fn run<T>(&self, is_heavy: bool, work: impl FnOnce() -> T) -> T {
+    pub async fn run<T: Send>(&self, is_heavy: bool, work: impl FnOnce() -> T + Send) -> T {
         if !is_heavy {
             return work();
         }
         let _turn = self.heavy_work.acquire().await;
-        tokio::task::block_in_place(work)
+        tokio::task::block_in_place(|| on_own_thread(work))
     }
+}
+
+/// glibc keeps what a thread has freed for that thread, so heavy work that wandered over the pool
+/// would leave its peak in each. A new thread inherits the memory of the last one that ended.
+fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| scope.spawn(work).join())
+        .unwrap_or_else(|cause| std::panic::resume_unwind(cause))
 }
