@@ -10,8 +10,10 @@ mod scanner;
 mod shape;
 
 use std::panic::catch_unwind;
+use std::sync::LazyLock;
 
 use promql_parser::parser::value::ValueType;
+use regex::Regex;
 
 pub use shape::{Kind, NanCause, NoData, Shape};
 
@@ -20,6 +22,12 @@ use crate::argo::has_placeholder;
 const MAX_LENGTH: usize = 16 * 1024;
 /// The library's tree is as deep as its operators and brackets are many, and it recurses on it.
 const MAX_LIBRARY_PARTS: usize = 200;
+/// A range, step or offset in seconds that may not fit a `Duration`. The library panics on those,
+/// and even a caught panic is printed.
+static VAST_SECONDS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)(\[|:|offset)([\s+-]|#[^\r\n]*)*(inf\b|nan\b|[0-9.]{19}|[0-9.]+e)")
+        .expect("the pattern is valid")
+});
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query<'q> {
@@ -49,6 +57,7 @@ fn ask_library(query: &str) -> Query<'static> {
     let words = query.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     if parts + words.filter(|word| scanner::word_operator(word).is_some()).count()
         > MAX_LIBRARY_PARTS
+        || VAST_SECONDS.is_match(query)
     {
         return Query::Unknown;
     }

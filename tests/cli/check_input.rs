@@ -199,3 +199,19 @@ fn a_mistake_in_the_config_is_shown_in_its_line() {
     outcome.assert_refused("config.yaml:2:3");
     outcome.assert_refused("\"cannot-fail\"");
 }
+
+#[test]
+fn a_range_of_more_seconds_than_fit_prints_no_panic() {
+    for query in [
+        "rate(a[1e30])",
+        "rate(a[99999999999999999999])",
+        "a[5m:1.5E+300]",
+        "a offset -Inf",
+        "a offset # why\n NaN",
+    ] {
+        let metric = json!({"name": "m", "successCondition": "result[0] < 1", "provider": {"prometheus": {"address": "http://p", "query": query}}});
+        let template = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "AnalysisTemplate", "metadata": {"name": "a"}, "spec": {"metrics": [metric]}});
+        let outcome = Workspace::new().pipe(&template.to_string(), "check -");
+        assert_eq!((outcome.code, &*outcome.stderr), (0, ""), "{query}");
+    }
+}
