@@ -2,6 +2,9 @@
 
 #![no_main]
 
+#[path = "../yaml_lines.rs"]
+mod yaml_lines;
+
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -10,6 +13,10 @@ use rollout_guard::check::{Check, Input, Selection};
 use rollout_guard::policy::{Config, Judge};
 use rollout_guard::report::{Format, Report};
 use rollout_guard::rules::Level;
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    yaml_lines::mutate(data, size, max_size, seed)
+});
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();

@@ -2,6 +2,9 @@
 
 #![no_main]
 
+#[path = "../yaml_lines.rs"]
+mod yaml_lines;
+
 use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -10,6 +13,10 @@ use rollout_guard::argo::{ArgoVersion, Kind, Object, Version};
 use rollout_guard::files::parse_documents;
 use rollout_guard::policy::{Config, Judge};
 use serde_json::{Value, json};
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    yaml_lines::mutate(data, size, max_size, seed)
+});
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut config = Config::default();
