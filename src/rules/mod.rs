@@ -56,6 +56,7 @@ pub static RULES: &[&Rule] = &[
     &retry::stale_retry::RULE,
     &retry::retry_skips_analysis::RULE,
     &unknown_field::RULE,
+    &unknown_field::unquoted::RULE,
     &conditions::condition_invalid::RULE,
     &conditions::condition_type_mismatch::RULE,
     &conditions::condition_constant::RULE,

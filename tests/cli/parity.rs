@@ -84,7 +84,9 @@ fn assert_same_findings(files: &Workspace, name: &str) -> usize {
         at_admission.insert(identity(&finding));
     }
     for (identity, finding) in &in_files {
-        let is_shared = at_admission.contains(identity) || finding["rule"] == "unknown-field";
+        let is_of_files =
+            matches!(finding["rule"].as_str(), Some("unknown-field" | "unquoted-text"));
+        let is_shared = at_admission.contains(identity) || is_of_files;
         assert!(is_shared, "{name}: the webhook lacks {identity}");
     }
     at_admission.len()

@@ -2,6 +2,7 @@
 
 mod hint;
 mod table;
+pub(super) mod unquoted;
 
 use serde_json::Value;
 
@@ -20,7 +21,8 @@ pub static RULE: Rule = Rule::new(
 
 const HARM: &str = "kubectl refuses the object, and other tools drop the field without a word.";
 
-/// Only a file has these: the API server refuses or prunes them before any webhook is called.
+/// Unknown fields and unquoted text. Only a file has these: the API server refuses or prunes them
+/// before the validating webhook is called.
 pub fn unknown_fields(id: &ObjectRef, object: &Value, version: ArgoVersion) -> Vec<Finding> {
     let mut walk = Walk { id, version, parents: Vec::new(), metric: None, findings: Vec::new() };
     if let Some(shape) = table::shape(id.kind.name()) {
@@ -52,7 +54,12 @@ impl<'a> Walk<'a> {
     }
 
     fn field(&mut self, field: &Field, value: &'a Value, parent: &FieldPath) {
-        let Some(inside) = field.inside() else { return };
+        let Some(inside) = field.inside() else {
+            if let Some(finding) = unquoted::check(self.id, parent, field.name, value) {
+                self.push(finding, field.name);
+            }
+            return;
+        };
         let path = parent.clone().key(field.name);
         if !field.is_list {
             return self.object(value, path, inside);
@@ -111,6 +118,10 @@ impl<'a> Walk<'a> {
     ) -> &mut Finding {
         let path = parent.clone().key(name.to_owned());
         let finding = Finding::new(&RULE, self.id.clone(), path, format!("{what}\n{HARM}"), fix);
+        self.push(finding, name)
+    }
+
+    fn push(&mut self, finding: Finding, name: &str) -> &mut Finding {
         let subject =
             self.metric.map_or_else(|| name.to_owned(), |metric| format!("{metric}.{name}"));
         self.findings.push_mut(finding).about(subject)
@@ -176,6 +187,24 @@ mod tests {
         assert!(in_metric("consecutiveSuccessLimit: 1", "1.8").is_empty());
         assert!(in_metric("consecutiveSuccessLimit: 1", "").is_empty());
         assert!(in_metric("novelty: 1", "2.0")[0].starts_with("warn "));
+    }
+
+    #[test]
+    fn a_bare_number_or_boolean_is_reported_only_where_quotes_mend_it() {
+        assert_eq!(
+            in_metric(
+                "provider: {web: {headers: [{key: a, value: 1}]}}, successCondition: yes",
+                ""
+            ),
+            [
+                "warn spec.metrics[0].provider.web.headers[0].value: put it in quotes",
+                "warn spec.metrics[0].successCondition: put it in quotes",
+            ]
+        );
+        assert!(in_metric("count: 2, interval: 60, successCondition: 'true'", "").is_empty());
+        assert!(
+            in_metric("provider: {web: {insecure: true, jsonBody: {value: 1}}}", "").is_empty()
+        );
     }
 
     #[test]

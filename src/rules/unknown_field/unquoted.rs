@@ -1,0 +1,43 @@
+//! `unquoted-text`, which the walk for unknown fields meets on its way.
+
+use serde_json::Value;
+
+use crate::argo::{FieldPath, ObjectRef};
+use crate::rules::{Finding, Level, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "unquoted-text",
+    Level::Warn,
+    include_str!("../../../docs/rules/unquoted-text.md"),
+    &[],
+);
+
+/// Durations are left out: quotes would not mend `interval: 60`, and other rules say what does.
+const TEXT_FIELDS: [&str; 8] = [
+    "name",
+    "value",
+    "successCondition",
+    "failureCondition",
+    "templateName",
+    "metricName",
+    "query",
+    "body",
+];
+
+/// It has no edit, since the spelling is gone by now: `1.10` has become 1.1, and `yes` true.
+pub fn check(
+    id: &ObjectRef,
+    parent: &FieldPath,
+    name: &'static str,
+    value: &Value,
+) -> Option<Finding> {
+    let read_as = match value {
+        Value::Number(_) if TEXT_FIELDS.contains(&name) => "a number",
+        Value::Bool(_) if TEXT_FIELDS.contains(&name) => "a boolean",
+        _ => return None,
+    };
+    let message = format!(
+        "{name} must be text, and YAML reads this as {read_as}.\nThe API server refuses the object."
+    );
+    Some(Finding::new(&RULE, id.clone(), parent.clone().key(name), message, "put it in quotes"))
+}
