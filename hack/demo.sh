@@ -104,6 +104,10 @@ say "That test has aborted a release. A retry that its old result would abort ag
 kubectl create -f examples/demo/aborted-release.yaml >/dev/null
 kubectl patch rollout shop --subresource=status --type=merge \
   --patch "$(sed -n '/^status:/,/^---/{/^---/q;p;}' examples/demo/aborted-release.yaml)" >/dev/null
+owner='{"apiVersion":"argoproj.io/v1alpha1","kind":"Rollout","name":"shop","controller":true,"uid":"'
+owner+=$(kubectl get rollout shop -o 'jsonpath={.metadata.uid}')'"}'
+kubectl patch analysisrun/shop-5748bc97c5-2-post replicaset/shop-5748bc97c5 --type=merge \
+  --patch "{\"metadata\":{\"ownerReferences\":[$owner]}}" >/dev/null
 show_denied stale-retry kubectl patch rollout shop --subresource=status --type=merge -p '{"status":{"abort":false}}'
 
 if [[ $keep ]]; then
@@ -112,5 +116,6 @@ if [[ $keep ]]; then
   trap - EXIT
   say "The cluster stays up"
   printf 'export KUBECONFIG=%q PATH=%q:"%s"\n' "$KUBECONFIG" "${kubectl%/*}" "\$PATH"
+  echo "No controller runs here. The CRDs are stand-ins, which keep misspelt fields that Argo's would refuse."
   echo "The webhook's log is $dir/server.log. To stop and remove everything: kill $!"
 fi

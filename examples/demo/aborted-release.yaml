@@ -1,5 +1,5 @@
 # What Argo's controller leaves behind when the smoke test after a promotion fails. The API server
-# drops the Rollout's status on create, so hack/demo.sh writes it in a second step.
+# drops the Rollout's status on create, so hack/demo.sh writes it in a second step, and the owners.
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:
