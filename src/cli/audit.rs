@@ -101,6 +101,8 @@ async fn audit(args: &Args) -> Result<Report, Notice> {
     if report.checked.is_empty() && report.is_complete() {
         let hint = if args.all_namespaces { "" } else { "; -A looks in every namespace" };
         report.notes.push(Notice::new(format!("nothing of Argo Rollouts is in {place}{hint}")));
+    } else if let Some(note) = args.policy.version_note() {
+        report.notes.push(note);
     } else if version == ArgoVersion::Unknown {
         report.notes.push(Notice::new(
             "cannot tell Argo Rollouts' version, so what depends on it only warns; --argo-version sets it",

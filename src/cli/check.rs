@@ -81,6 +81,7 @@ fn check(args: &Args) -> Result<Report, Notice> {
         (false, false) => check.report(&input),
     };
     drop(input);
+    report.notes.extend(args.policy.version_note());
     let written = args.write_baseline.as_deref().map(|path| write_baseline(path, &mut report));
     if let Some(baseline) = baseline.or(written.flatten()) {
         baseline.subtract_from(&mut report);

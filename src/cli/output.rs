@@ -107,6 +107,10 @@ pub fn finish(outcome: Result<String, Notice>) -> ExitCode {
     outcome.and_then(|text| print(&text)).map_or_else(fail, |()| ExitCode::SUCCESS)
 }
 
+pub fn note(note: &Notice) {
+    eprint(&format!("note: {note}\n"));
+}
+
 fn fail(error: Notice) -> ExitCode {
     eprint(&format!("error: {error}\n"));
     FAILURE.into()

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use crate::argo::Version;
+use crate::argo::{ArgoVersion, Version};
 use crate::files::read_config;
 use crate::policy::{Config, Judge};
 use crate::report::Notice;
@@ -27,7 +27,24 @@ impl PolicyArgs {
             .map_or_else(|| Ok(Config::default()), |path| Ok(read_config(path)?.0))
     }
 
+    pub fn version_note(&self) -> Option<Notice> {
+        outside_the_model(self.argo_version, "what depends on the version only warns")
+    }
+
     pub fn judge<'a>(&self, config: &'a Config) -> Judge<'a> {
         Judge::at(Timestamp::now(), config, self.argo_version.into())
     }
+}
+
+/// Says so if the version that the user gave is not one that the model describes.
+pub fn outside_the_model(given: Option<Version>, consequence: &str) -> Option<Notice> {
+    let version = given?;
+    let relation = match version.into() {
+        ArgoVersion::Known(_) => return None,
+        ArgoVersion::Newer(_) => format!("newer than {}, the newest", Version::NEWEST),
+        ArgoVersion::Unknown => format!("older than {}, the oldest", Version::OLDEST),
+    };
+    Some(Notice::new(format!(
+        "Argo Rollouts {version} is {relation} that this tool knows; {consequence}"
+    )))
 }

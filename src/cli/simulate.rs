@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::output::{self, ColourArgs};
+use super::policy_args::outside_the_model;
 use crate::argo::{ArgoVersion, Object, Version};
 use crate::check::{Input, Selection};
 use crate::report::Notice;
@@ -73,6 +74,9 @@ fn render(args: &Args) -> Result<String, Notice> {
     let events = events.or_else(|| args.results.as_deref().map(Event::results));
     let events = events.transpose().map_err(|error| notice(&error))?;
     let version = ArgoVersion::from(args.argo_version);
+    if let Some(note) = outside_the_model(args.argo_version, "this shows the newest") {
+        output::note(&note);
+    }
     let choice = Choice {
         template: args.template.as_deref(),
         metric: args.metric.as_deref(),

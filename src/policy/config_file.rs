@@ -8,7 +8,7 @@ use super::selector::{Operator, Requirement};
 use super::{Config, Defaults, Exempt, Mode, Override, Selector, StaleRetry};
 use crate::argo::FieldPath;
 use crate::rules::{Level, RULES};
-use crate::text::{nearest, quoted};
+use crate::text::{near_miss, nearest, quoted};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{cause}", if path.segments().is_empty() { String::new() } else { format!("{path}: ") })]
@@ -67,17 +67,18 @@ impl<'a> Node<'a> {
         Err(ConfigError { path: self.path.clone(), cause: cause.into() })
     }
 
-    fn unknown<'n, T>(
-        &self,
-        what: &str,
-        word: &str,
-        valid: impl IntoIterator<Item = &'n str>,
-    ) -> Result<T> {
-        let nearest = nearest(word, valid).unwrap_or_default();
-        self.error(format!(
-            "unknown {what} {}; the nearest valid one is \"{nearest}\"",
-            quoted(word)
-        ))
+    /// The nearest word to one that is no misspelling misleads, so a short list is given whole.
+    fn unknown<T>(&self, what: &str, word: &str, valid: &[&str]) -> Result<T> {
+        let words = || valid.iter().copied();
+        let nearest = nearest(word, words()).unwrap_or_default();
+        let is_far = near_miss(word, words()).is_none() && !word.starts_with(nearest);
+        let all = if is_far && valid.len() < 10 {
+            format!(", of {}", valid.join(", "))
+        } else {
+            String::new()
+        };
+        let word = quoted(word);
+        self.error(format!("unknown {what} {word}; the nearest valid one is \"{nearest}\"{all}"))
     }
 
     fn or<T>(&self, default: T, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
@@ -100,7 +101,7 @@ impl<'a> Node<'a> {
 
     fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Self; N]> {
         match self.entries()?.into_iter().find(|(key, _)| !keys.contains(key)) {
-            Some((key, node)) => node.unknown("key", key, keys),
+            Some((key, node)) => node.unknown("key", key, &keys),
             None => Ok(keys.map(|key| self.child(key))),
         }
     }
@@ -144,12 +145,13 @@ impl<'a> Node<'a> {
             _ => return self.error(format!("expected one of {}", all.map(name).join(", "))),
         };
         let found = all.into_iter().find(|choice| name(*choice) == word);
-        found.map_or_else(|| self.unknown(what, word, all.map(name)), Ok)
+        found.map_or_else(|| self.unknown(what, word, &all.map(name)), Ok)
     }
 
     fn rule_id(&self, id: &str) -> Result<&'static str> {
-        let ids = RULES.iter().map(|rule| rule.id);
-        ids.clone().find(|known| *known == id).map_or_else(|| self.unknown("rule", id, ids), Ok)
+        let ids: Vec<_> = RULES.iter().map(|rule| rule.id).collect();
+        let found = ids.iter().copied().find(|known| *known == id);
+        found.map_or_else(|| self.unknown("rule", id, &ids), Ok)
     }
 
     fn levels(&self) -> Result<BTreeMap<&'static str, Level>> {

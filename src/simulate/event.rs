@@ -21,7 +21,7 @@ pub enum EventError {
         quoted(.0), nearest(.0, OUTCOMES).unwrap_or_default(), OUTCOMES.join(", ")
     )]
     Outcome(String),
-    #[error(transparent)]
+    #[error("{0}, with semicolons between")]
     Result(#[from] ValueError),
 }
 

@@ -8,6 +8,7 @@ mod scenario;
 mod text;
 mod timeline;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 pub use choice::Choice;
@@ -15,9 +16,9 @@ pub use event::{Event, EventError};
 pub use json::render as json;
 pub use text::render as text;
 
-use crate::argo::{Controller, Metric, Object, ObjectRef, Phase, Version};
+use crate::argo::{Controller, FieldPath, Metric, Object, ObjectRef, Phase, Version, placeholders};
 use crate::assess::{self, Fault, Limits, Schedule};
-use crate::text::quoted;
+use crate::text::{printable, quoted};
 use timeline::Timeline;
 
 /// A metric with its args filled in, as a run would have it.
@@ -48,8 +49,8 @@ pub enum SimulationError {
     NotFound { what: &'static str, name: String, known: String },
     #[error("there are several metrics, {0}; choose one with --metric or --template")]
     SeveralMetrics(String),
-    #[error("the count or a limit of metric {} is not known; give its arg with --arg", quoted(.0))]
-    UnknownLimits(String),
+    #[error("the count or a limit of metric {} is not known; give {flags}", quoted(.metric))]
+    UnknownLimits { metric: String, flags: String },
     #[error("metric {} has no result for conditions to read; give --outcomes", quoted(.0))]
     NoResults(String),
     #[error("cannot tell what the conditions of metric {} make of {result}: {why}", quoted(.metric))]
@@ -77,14 +78,32 @@ fn simulate_one(subject: Subject, events: Option<&[Event]>) -> Result<Simulation
     if !faults.is_empty() {
         return Ok(Simulation { subject, course: Course::Refused(faults) });
     }
-    let limits = Limits::of(metric, &controller)
-        .ok_or_else(|| SimulationError::UnknownLimits(metric.name.clone()))?;
+    let limits = Limits::of(metric, &controller).ok_or_else(|| SimulationError::UnknownLimits {
+        metric: metric.name.clone(),
+        flags: flags_for_limits(metric),
+    })?;
     let start = Timeline::new(limits, Schedule::of(metric, limits));
     let course = match events {
         Some(events) => Course::Given(limits, start.follow(events, metric, &controller)?),
         None => Course::Telling(limits, scenario::telling(&start, metric, &controller)),
     };
     Ok(Simulation { subject, course })
+}
+
+/// The `--arg` flags that would make the metric's limits known.
+fn flags_for_limits(metric: &Metric) -> String {
+    let is_limit = |path: &FieldPath| metric.limits().any(|(key, _)| *path == FieldPath::of(key));
+    let fields = metric.fields_with_placeholders();
+    let texts = fields.iter().filter(|(path, _)| is_limit(path));
+    let names: BTreeSet<&str> = texts
+        .flat_map(|(_, text)| placeholders(text))
+        .filter_map(|(_, name)| name.trim().strip_prefix("args."))
+        .collect();
+    if names.is_empty() {
+        return "it as a number that fits 32 bits".to_owned();
+    }
+    let flags = names.iter().map(|name| format!("--arg {}=NUMBER", printable(name)));
+    flags.collect::<Vec<_>>().join(" ")
 }
 
 impl Subject {

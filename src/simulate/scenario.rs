@@ -34,12 +34,22 @@ pub fn telling(start: &Timeline, metric: &Metric, controller: &Controller) -> Ve
     let survey = reach.survey.as_ref();
     let no_data = match (metric.provider.kind(), survey.map(|survey| &survey.results.no_data)) {
         (_, Some(NoData::Gives(result, _))) => Some(given(result)),
-        // A 2xx reply that is not JSON is never shown to the conditions.
         (Some(ProviderKind::Web), _) => Some(Ok(Phase::Successful.into())),
         (Some(ProviderKind::NewRelic | ProviderKind::Skywalking | ProviderKind::Kayenta), _)
         | (_, Some(NoData::Refused)) => Some(Ok(Phase::Error.into())),
         (_, Some(NoData::Ignored) | None) => None,
     };
+    let nothing = match metric.provider.kind() {
+        Some(ProviderKind::Web) => {
+            "a 2xx reply is empty or not JSON, so that no condition is asked"
+        }
+        _ => "there is no data",
+    };
+    // Where no result passes or fails, show what an ordinary one does.
+    let ordinary = survey
+        .filter(|_| reach.pass == Possible::Never && reach.fail == Possible::Never)
+        .and_then(|survey| survey.data().next())
+        .map(|sample| given(&sample.value));
     let nan = survey.and_then(Survey::nan).map(|sample| given(&sample.value));
     let down = if metric.provider.job.is_some() {
         "the Job cannot be created"
@@ -49,7 +59,8 @@ pub fn telling(start: &Timeline, metric: &Metric, controller: &Controller) -> Ve
     let scenarios = [
         Some(scenario("all-pass", "every measurement passes", all(Phase::Successful, reach.pass))),
         Some(scenario("all-fail", "every measurement fails", all(Phase::Failed, reach.fail))),
-        no_data.map(|measurement| scenario("no-data", "there is no data", measurement)),
+        ordinary.map(|measurement| scenario("data", "the provider answers", measurement)),
+        no_data.map(|measurement| scenario("no-data", nothing, measurement)),
         nan.map(|measurement| scenario("nan", "there is no traffic, which gives NaN", measurement)),
         Some(scenario("provider-down", down, Ok(Phase::Error.into()))),
     ];

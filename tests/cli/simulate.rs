@@ -93,3 +93,31 @@ fn what_cannot_be_simulated_is_refused_with_the_way_out() {
     files.run("simulate no-default.yaml --results [1]").assert_refused("give it with --arg");
     files.run("simulate -").assert_refused("found no AnalysisTemplate");
 }
+
+#[test]
+fn a_condition_that_always_errors_is_shown_with_ordinary_data() {
+    let manifest = HEALTH.replace("result[0]", "result");
+    let runs = Workspace::new().pipe(&manifest, "simulate - --format json").json();
+    let run = &runs["scenarios"][0];
+    assert_eq!((&run["scenario"], &run["phase"]), (&json!("data"), &json!("Error")));
+    assert_ne!(run["measurements"][0]["value"], "[]");
+}
+
+#[test]
+fn a_limit_without_a_value_names_its_arg() {
+    let manifest = HEALTH
+        .replace("count: 10", "count: '{{ args.runs }}'")
+        .replace("args: [", "args: [{name: runs}, ");
+    Workspace::new().pipe(&manifest, "simulate -").assert_refused("give --arg runs=NUMBER");
+}
+
+#[test]
+fn a_version_outside_the_model_is_not_swapped_in_silence() {
+    for command in ["simulate", "check"] {
+        let note =
+            |version| health().run(&format!("{command} a.yaml --argo-version {version}")).stderr;
+        assert!(note("1.4.1").contains("1.4.1 is older than 1.5.0"), "{command}");
+        assert!(note("2.0").contains("2.0.0 is newer than 1.10.0"), "{command}");
+        assert_eq!(note("1.10.3"), "");
+    }
+}

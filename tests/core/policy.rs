@@ -194,6 +194,10 @@ fn a_mistake_in_the_config_names_its_place_and_the_nearest_word() {
             "rules: {cannot-fail: warning}",
             r#"rules.cannot-fail: unknown level "warning"; the nearest valid one is "warn""#,
         ),
+        (
+            "rules: {cannot-fail: error}",
+            r#"rules.cannot-fail: unknown level "error"; the nearest valid one is "warn", of deny, warn, advice, off"#,
+        ),
         ("mode: enforced", r#"mode: unknown mode "enforced"; the nearest valid one is "enforce""#),
         ("unwaivable: [cycle-template, x]", r#"unwaivable[0]: unknown rule "cycle-template""#),
         ("exempt: {users: admin}", "exempt.users: expected a list"),

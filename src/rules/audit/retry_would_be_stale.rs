@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
 fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
     let (Some(rollout), Some(denial)) = (scope.rollout(), scope.retry_denial) else { return };
     let message = format!(
-        "{} is aborted, and a plain retry would be denied as {}:\n{}",
+        "{} is aborted, and a plain retry would be denied as {}.\n{}",
         release(rollout, rollout.metadata.revision()),
         denial.rule.id,
         denial.message,
