@@ -15,13 +15,10 @@ pub struct Unreadable {
 }
 
 /// Fields that are text to Argo, and that people write unquoted.
-const TEXT_FIELDS: [&str; 12] = [
+pub const TEXT_FIELDS: [&str; 9] = [
     "name",
     "namespace",
     "value",
-    "interval",
-    "initialDelay",
-    "duration",
     "successCondition",
     "failureCondition",
     "templateName",
@@ -29,6 +26,9 @@ const TEXT_FIELDS: [&str; 12] = [
     "query",
     "body",
 ];
+
+/// These are read as text too, but a bare number in one needs a unit more than quotes.
+const DURATION_FIELDS: [&str; 3] = ["interval", "initialDelay", "duration"];
 
 /// What the API server sends takes one pass; anything else is tidied first.
 pub(super) fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, Unreadable> {
@@ -55,7 +55,8 @@ fn tidy(value: &mut Value, holds_text: bool) {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
             for (key, field) in fields {
-                let is_text = holds_text || TEXT_FIELDS.contains(&key.as_str());
+                let is_text = holds_text
+                    || TEXT_FIELDS.iter().chain(&DURATION_FIELDS).any(|name| name == key);
                 if is_text && (field.is_number() || field.is_boolean()) {
                     *field = Value::String(field.to_string());
                 }

@@ -31,6 +31,7 @@ pub use args::{Arg, ArgValue, Args};
 pub use duration::{GoDuration, format_duration};
 pub use experiment::{Experiment, ExperimentAnalysis, ExperimentSpec, PodSet};
 pub use field_ref::FieldValue;
+pub(crate) use lenient::TEXT_FIELDS;
 pub use lenient::Unreadable;
 pub use limit::{IntOrString, Limit};
 pub use merge::{Lookup, Member, Merged, NoTemplates, Overlay, Templates, Unresolved};

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::argo::{FieldPath, ObjectRef};
+use crate::argo::{FieldPath, ObjectRef, TEXT_FIELDS};
 use crate::rules::{Finding, Level, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -11,18 +11,6 @@ pub static RULE: Rule = Rule::new(
     include_str!("../../../docs/rules/unquoted-text.md"),
     &[],
 );
-
-/// Durations are left out: quotes would not mend `interval: 60`, and other rules say what does.
-const TEXT_FIELDS: [&str; 8] = [
-    "name",
-    "value",
-    "successCondition",
-    "failureCondition",
-    "templateName",
-    "metricName",
-    "query",
-    "body",
-];
 
 /// It has no edit, since the spelling is gone by now: `1.10` has become 1.1, and `yes` true.
 pub fn check(
