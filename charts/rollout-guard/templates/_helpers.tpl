@@ -83,10 +83,14 @@ subjects:
 {{ ternary (printf "[%s]" $host) $host (contains ":" $host) }}:{{ last . | int }}
 {{- end -}}
 
+{{/* Those that are neither guarded nor audited, with commas between. */}}
+{{- define "rollout-guard.excludedNamespaces" -}}
+{{- append .Values.webhook.excludeNamespaces .Release.Namespace | uniq | join "," -}}
+{{- end -}}
+
 {{/* The namespaces that the registration selects, as a selector in kubectl's syntax. */}}
 {{- define "rollout-guard.guardedNamespaces" -}}
-{{- $excluded := append .Values.webhook.excludeNamespaces .Release.Namespace | uniq -}}
-{{- $terms := list (printf "kubernetes.io/metadata.name notin (%s)" (join "," $excluded)) -}}
+{{- $terms := list (printf "kubernetes.io/metadata.name notin (%s)" (include "rollout-guard.excludedNamespaces" .)) -}}
 {{- range $key, $value := .Values.webhook.namespaceSelector.matchLabels -}}
   {{- $terms = append $terms (printf "%s=%s" $key $value) -}}
 {{- end -}}

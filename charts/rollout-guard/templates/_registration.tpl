@@ -44,7 +44,7 @@ whose label is absent or is no mode is in the configured mode.
   {{- range $modes }}{{ $others = without $others . }}{{ end -}}
   {{- $byMode = dict "key" "rollout-guard.io/mode" "operator" "NotIn" "values" $others -}}
 {{- end -}}
-{{- $excluded := append $root.Values.webhook.excludeNamespaces $root.Release.Namespace | uniq -}}
+{{- $excluded := include "rollout-guard.excludedNamespaces" $root | splitList "," -}}
 {{- $byName := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded -}}
 {{- $selector := deepCopy $root.Values.webhook.namespaceSelector -}}
 {{- $_ := set $selector "matchExpressions" (concat (list $byName $byMode) ($selector.matchExpressions | default list)) -}}
