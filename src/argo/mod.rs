@@ -41,6 +41,7 @@ pub use name::{as_name_part, fits_in_a_name};
 pub use object::{Kind, ObjectRef};
 pub use path::{FieldPath, Segment};
 pub use pattern::Pattern;
+pub(crate) use placeholder::arg_names;
 pub use placeholder::{has_placeholder, placeholders};
 pub use provider::{Provider, ProviderKind};
 pub use replica_set::ReplicaSet;

@@ -20,6 +20,11 @@ pub fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     })
 }
 
+/// The name of each arg that the text refers to.
+pub fn arg_names(text: &str) -> impl Iterator<Item = &str> {
+    placeholders(text).filter_map(|(_, name)| name.strip_prefix("args."))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

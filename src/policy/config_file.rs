@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::selector::{Operator, Requirement};
 use super::{Config, Defaults, Exempt, Mode, Override, Selector, StaleRetry};
 use crate::argo::FieldPath;
-use crate::rules::{Level, RULES};
+use crate::rules::{Level, RULES, Rule};
 use crate::text::{near_miss, nearest, quoted};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -149,9 +149,8 @@ impl<'a> Node<'a> {
     }
 
     fn rule_id(&self, id: &str) -> Result<&'static str> {
-        let ids: Vec<_> = RULES.iter().map(|rule| rule.id).collect();
-        let found = ids.iter().copied().find(|known| *known == id);
-        found.map_or_else(|| self.unknown("rule", id, &ids), Ok)
+        let ids = || Vec::from_iter(RULES.iter().map(|rule| rule.id));
+        Rule::find(id).map_or_else(|| self.unknown("rule", id, &ids()), |rule| Ok(rule.id))
     }
 
     fn levels(&self) -> Result<BTreeMap<&'static str, Level>> {

@@ -16,7 +16,7 @@ pub use event::{Event, EventError};
 pub use json::render as json;
 pub use text::render as text;
 
-use crate::argo::{Controller, FieldPath, Metric, Object, ObjectRef, Phase, Version, placeholders};
+use crate::argo::{Controller, FieldPath, Metric, Object, ObjectRef, Phase, Version, arg_names};
 use crate::assess::{self, Fault, Limits, Schedule};
 use crate::text::{printable, quoted};
 use timeline::Timeline;
@@ -95,10 +95,7 @@ fn flags_for_limits(metric: &Metric) -> String {
     let is_limit = |path: &FieldPath| metric.limits().any(|(key, _)| *path == FieldPath::of(key));
     let fields = metric.fields_with_placeholders();
     let texts = fields.iter().filter(|(path, _)| is_limit(path));
-    let names: BTreeSet<&str> = texts
-        .flat_map(|(_, text)| placeholders(text))
-        .filter_map(|(_, name)| name.trim().strip_prefix("args."))
-        .collect();
+    let names: BTreeSet<&str> = texts.flat_map(|(_, text)| arg_names(text)).collect();
     if names.is_empty() {
         return "it as a number that fits 32 bits".to_owned();
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::passed::last_entries;
 use super::spelling::misspellings;
-use crate::argo::{Arg, ArgValue, Site, placeholders};
+use crate::argo::{Arg, ArgValue, Site, arg_names};
 use crate::rules::{Check, Level, Reports, Rule, RunScope};
 use crate::text::quoted;
 
@@ -37,8 +37,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
 }
 
 fn args_in_metrics<'a>(run: &RunScope<'a>) -> BTreeSet<&'a str> {
-    let all = run.metrics.iter().flat_map(|scope| placeholders(scope.written.source()));
-    all.filter_map(|(_, name)| name.strip_prefix("args.")).collect()
+    run.metrics.iter().flat_map(|scope| arg_names(scope.written.source())).collect()
 }
 
 /// `None` if the arg is used, or if `arg-missing` has the cause.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::argo::{GoDuration, Phase, Site, SiteKind, placeholders};
+use crate::argo::{GoDuration, Phase, Site, SiteKind, arg_names};
 use crate::assess::Length;
 use crate::assess::background::{Window, first_step_with_pods};
 use crate::rules::{Check, Level, MetricScope, Reports, RolloutScope, Rule, RunScope};
@@ -80,8 +80,7 @@ fn first_aimed_at_canary<'r, 'a>(
     let hashes = site.args.iter().filter(|arg| arg.pod_hash() == Some("Latest"));
     let hashes: BTreeSet<&str> = hashes.map(|arg| arg.name.as_str()).collect();
     let is_aimed = |source: &str| {
-        let mut args = placeholders(source).filter_map(|(_, name)| name.strip_prefix("args."));
-        args.any(|name| hashes.contains(name)) || names(source, service)
+        arg_names(source).any(|name| hashes.contains(name)) || names(source, service)
     };
     let aimed = run.gating().filter(|metric| is_early(metric) && is_aimed(metric.metric.source()));
     aimed.min_by_key(|metric| &metric.written.name)
