@@ -2,6 +2,7 @@
 
 use rollout_guard::rules::Rule;
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use crate::support::{
     CANNOT_FAIL, Cluster, Guard, Namespace, Output, SOUND, objects, objects_in, repository,
@@ -28,6 +29,15 @@ fn history<'a>(report: &'a Value, team: &Namespace) -> Vec<&'a Value> {
         |it: &&Value| Rule::find(it["rule"].as_str().unwrap()).unwrap().is_about_history();
     let all = report["findings"].as_array().unwrap().iter();
     all.filter(|it| it["namespace"] == *team.name).filter(is_history).collect()
+}
+
+/// The administrator's kubeconfig after `change`, in a file of its own.
+fn changed_kubeconfig(cluster: &Cluster, change: impl FnOnce(&mut Value)) -> NamedTempFile {
+    let mut config = objects_in(&cluster.kubeconfig()).remove(0);
+    change(&mut config);
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, config.to_string()).unwrap();
+    file
 }
 
 /// Side by side, since keeping the order of creation takes seconds.
@@ -114,12 +124,14 @@ fn it_follows_kubectls_habits() {
     cluster.audit("-A -l a=(").failed_with("unable to parse requirement");
     cluster.audit("--context nowhere").failed_with("nowhere");
 
-    let mut config = objects_in(&cluster.kubeconfig()).remove(0);
-    let mut context = config["contexts"][0].clone();
-    json_patch::merge(&mut context, &json!({"name": "shop", "context": {"namespace": shop.name}}));
-    config["contexts"].as_array_mut().unwrap().push(context);
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, config.to_string()).unwrap();
+    let file = changed_kubeconfig(&cluster, |config| {
+        let mut context = config["contexts"][0].clone();
+        json_patch::merge(
+            &mut context,
+            &json!({"name": "shop", "context": {"namespace": shop.name}}),
+        );
+        config["contexts"].as_array_mut().unwrap().push(context);
+    });
     let in_shop = audit(&format!("--kubeconfig {} --context shop", file.path().display()));
     assert_eq!(findings(&in_shop), ["cannot-fail AnalysisTemplate/smoke"]);
 }
@@ -155,11 +167,8 @@ fn what_it_may_not_read_is_named_and_the_result_is_never_clean() {
     open.kubectl("create serviceaccount reader").ok();
     grant("clusterrole", &open.name, "namespaces,clusteranalysistemplates");
     grant("role", "rollouts", "rollouts,experiments,analysisruns");
-    let mut config = objects_in(&cluster.kubeconfig()).remove(0);
-    config["users"][0]["user"] =
-        json!({"token": open.kubectl("create token reader").ok().stdout.trim()});
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, config.to_string()).unwrap();
+    let user = json!({"token": open.kubectl("create token reader").ok().stdout.trim()});
+    let file = changed_kubeconfig(&cluster, |config| config["users"][0]["user"] = user);
     let audit = |scope: &str| {
         cluster.audit(&format!("{scope} --kubeconfig {} --format json", file.path().display()))
     };

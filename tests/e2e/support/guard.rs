@@ -8,7 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{CANNOT_FAIL, Cluster, Output, Replica, SOUND, objects, repository, run, template};
+use super::{
+    CANNOT_FAIL, Cluster, Output, Replica, SOUND, objects, objects_in, repository, run, template,
+};
 
 /// The release, its namespace, and most of its objects.
 pub const NAME: &str = "rollout-guard";
@@ -36,7 +38,7 @@ impl<'a> Guard<'a> {
         let guard = Self { cluster, root: tempfile::tempdir().unwrap(), replicas: Vec::new() };
         guard.upgrade(values);
         let token = cluster.kubectl(&format!("-n {NAME} create token {NAME}")).ok().stdout;
-        let mut kubeconfig = objects(&fs::read_to_string(cluster.kubeconfig()).unwrap()).remove(0);
+        let mut kubeconfig = objects_in(&cluster.kubeconfig()).remove(0);
         kubeconfig["users"][0]["user"] = json!({ "token": token.trim() });
         fs::write(guard.kubeconfig(), kubeconfig.to_string()).unwrap();
         guard
