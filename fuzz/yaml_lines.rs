@@ -1,4 +1,5 @@
 //! Changes YAML a line at a time. Most changes of bytes only break the syntax, and reach no rule.
+//! A target gets this mutator by including the module.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -8,7 +9,11 @@ const KEYS: &str = "count interval initialDelay failureLimit inconclusiveLimit c
     consecutiveSuccessLimit successCondition failureCondition backoffLimit failurelimit duration name \
     value startingStep clusterScope requiredForCompletion progressDeadlineAbort dryRun templates args <<";
 
-pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    mutate(data, size, max_size, seed)
+});
+
+fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
     let mut hasher = DefaultHasher::new();
     let mut below = |bound: usize| {
         seed.hash(&mut hasher);

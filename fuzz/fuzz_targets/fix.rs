@@ -14,10 +14,6 @@ use rollout_guard::policy::{Config, Judge};
 use rollout_guard::report::{Format, Report};
 use rollout_guard::rules::Level;
 
-libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    yaml_lines::mutate(data, size, max_size, seed)
-});
-
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = tempfile::Builder::new().suffix(".yaml").tempfile().unwrap();
     fs::write(&file, bytes).unwrap();

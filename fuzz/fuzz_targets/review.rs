@@ -14,10 +14,6 @@ use rollout_guard::files::parse_documents;
 use rollout_guard::policy::{Config, Judge};
 use serde_json::{Value, json};
 
-libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    yaml_lines::mutate(data, size, max_size, seed)
-});
-
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut config = Config::default();
     config.defaults.progress_deadline_abort = true;
