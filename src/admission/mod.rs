@@ -5,6 +5,7 @@ mod decision;
 mod facts;
 mod message;
 mod mutate;
+mod patchable;
 mod response;
 mod review;
 mod size;

@@ -1,13 +1,10 @@
 //! `/mutate`: the safe defaults, and the repair of a stale retry.
 
-use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
-
+use super::patchable::{applicable, may_edit_spec};
 use super::validate::judge_retried;
 use super::{Decision, Facts, Review, Write};
 use crate::argo::rollout::RolloutStatus;
-use crate::argo::{FieldPath, Object, Rollout};
+use crate::argo::{Object, Rollout};
 use crate::policy::{Mode, StaleRetry, defaults_for};
 use crate::rules::{Edit, Finding, Level};
 use crate::text::quoted;
@@ -19,15 +16,7 @@ pub fn mutate(review: &Review<'_>, write: &Write, facts: &Facts<'_>) -> Decision
         _ => Vec::new(),
     };
     let mut decision = Decision { mode: facts.mode(), ..Decision::default() };
-    if changes.is_empty() {
-        return decision;
-    }
-    // A patch that does not apply fails the request, even under `failurePolicy: Ignore`.
-    let object: Value =
-        review.object.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
-    for (edit, notice) in
-        changes.into_iter().filter(|(edit, _)| has_parent_map(&object, &edit.path))
-    {
+    for (edit, notice) in applicable(review, changes, |(edit, _)| &edit.path) {
         decision.patch.push(edit);
         decision.notices.extend(notice);
     }
@@ -62,21 +51,10 @@ fn defaults(
         Mode::Warn | Mode::Audit => default.is_stored,
         Mode::Off => false,
     });
-    // Labelling an older object must not edit its spec.
-    if defaults.is_empty()
-        || (stored.is_some() && spec_of(review.object) == spec_of(review.old_object))
-    {
+    if defaults.is_empty() || !may_edit_spec(review, stored) {
         return Vec::new();
     }
     defaults.into_iter().map(|default| (default.edit, default.notice)).collect()
-}
-
-fn spec_of(object: Option<&RawValue>) -> Option<Value> {
-    #[derive(Deserialize)]
-    struct WithSpec {
-        spec: Value,
-    }
-    serde_json::from_str::<WithSpec>(object?.get()).ok().map(|object| object.spec)
 }
 
 fn repair(rollout: &Rollout, facts: &Facts<'_>) -> Vec<Change> {
@@ -100,10 +78,4 @@ fn repair(rollout: &Rollout, facts: &Facts<'_>) -> Vec<Change> {
         .flat_map(|repair| repair.forget)
         .filter_map(forget)
         .collect()
-}
-
-fn has_parent_map(object: &Value, path: &FieldPath) -> bool {
-    let pointer = path.json_pointer();
-    let parent = pointer.rsplit_once('/').and_then(|(parent, _)| object.pointer(parent));
-    parent.is_some_and(Value::is_object)
 }

@@ -7,8 +7,13 @@ const MAX_VALUES: usize = 1_000_000;
 /// A map costs about as much memory as this many values.
 const VALUES_PER_MAP: usize = 4;
 
+/// Too short to hold too many values, whatever it holds.
+pub(super) fn is_short(json: &str) -> bool {
+    json.len() * VALUES_PER_MAP <= MAX_VALUES
+}
+
 pub(super) fn check_size(json: &str) -> Result<(), Unreadable> {
-    if json.len() * VALUES_PER_MAP <= MAX_VALUES || count_values(json) <= MAX_VALUES {
+    if is_short(json) || count_values(json) <= MAX_VALUES {
         return Ok(());
     }
     Err(Unreadable {

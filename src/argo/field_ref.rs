@@ -1,6 +1,11 @@
 //! What a Rollout's `fieldRef` arg resolves to.
 
-use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Found, Source};
+
+/// Past this many bytes in all, further fields stay unknown: many paths can name one long text.
+const MAX_TEXT: usize = 1024 * 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FieldValue {
@@ -29,65 +34,91 @@ const DEFAULTED: [&str; 12] = [
     "apiVersion",
 ];
 
-impl FieldValue {
-    pub(super) fn resolve(path: &str, rollout: &Value) -> Self {
-        if rollout.is_null() {
-            Self::Unknown
-        } else if path.starts_with("metadata") {
-            Self::from_metadata(path, &rollout["metadata"])
-        } else {
-            Self::from_anywhere(path, rollout)
-        }
-    }
-
-    /// Paths under `metadata` follow the rules of Kubernetes' downward API.
-    fn from_metadata(path: &str, metadata: &Value) -> Self {
-        let subscript = path.strip_suffix("']").and_then(|path| path.split_once("['"));
-        match (subscript, path) {
-            (Some((map @ ("metadata.labels" | "metadata.annotations"), key)), _) => {
-                match metadata[map.trim_start_matches("metadata.")][key].as_str() {
-                    // The controller keeps its own annotations up to date.
-                    _ if key.starts_with("rollout.argoproj.io/") => Self::Unknown,
-                    Some(value) => Self::Known(value.to_owned()),
-                    None => Self::AbsentKey,
-                }
+/// What each path resolves to in the Rollout that `source` holds. One that is left out is unknown.
+pub(super) fn resolve(
+    paths: BTreeSet<&str>,
+    has_workload: bool,
+    source: Source<'_>,
+) -> BTreeMap<String, FieldValue> {
+    let mut fields = BTreeMap::new();
+    let (mut sought, mut places) = (Vec::new(), Vec::new());
+    for path in paths {
+        match keys_of(path, has_workload) {
+            Ok(keys) => {
+                sought.push((path, if_absent(path, &keys)));
+                places.push(keys);
             }
-            (None, "metadata.name" | "metadata.namespace") => metadata
-                [path.trim_start_matches("metadata.")]
-            .as_str()
-            .map_or(Self::Unknown, |value| Self::Known(value.to_owned())),
-            (None, "metadata.uid" | "metadata.labels" | "metadata.annotations") => Self::Unknown,
-            _ => Self::Invalid(
-                "under metadata, Argo reads only name, namespace, uid, labels['key'] and annotations['key']",
-            ),
+            Err(value) => drop(fields.insert(path.to_owned(), value)),
         }
     }
-
-    fn from_anywhere(path: &str, rollout: &Value) -> Self {
-        let keys: Vec<&str> = path.split(['.', '[', ']']).filter(|key| !key.is_empty()).collect();
-        let has_workload = !rollout["spec"]["workloadRef"].is_null();
-        match keys.as_slice() {
-            // With a leading dot, `metadata` is read here, and the API server fills much of it in.
-            ["status", ..] | ["metadata", _, ..] => return Self::Unknown,
-            ["spec", "template" | "selector", ..] if has_workload => return Self::Unknown,
-            _ => {}
-        }
-        let found = keys.iter().try_fold(rollout, |value, key| match value {
-            Value::Array(items) => items.get(key.parse::<usize>().ok()?),
-            _ => value.get(key),
-        });
-        match found {
-            Some(Value::String(text)) => Self::Known(text.clone()),
+    let mut room = MAX_TEXT;
+    for ((path, absent), found) in sought.into_iter().zip(source.probe(places)) {
+        let value = match found {
+            Found::Text(text) if text.len() > room => FieldValue::Unknown,
+            Found::Text(text) => {
+                room -= text.len();
+                FieldValue::Known(text.as_ref().to_owned())
+            }
+            Found::Nothing => absent,
+            _ if is_downward(path) => absent,
             // Go prints large numbers with an exponent.
-            Some(Value::Number(_) | Value::Bool(_)) => Self::Unknown,
-            Some(Value::Array(_) | Value::Object(_)) => {
-                Self::Invalid("it names a list or a map, not a single value")
+            Found::NumberOrBool => FieldValue::Unknown,
+            Found::List | Found::Map => {
+                FieldValue::Invalid("it names a list or a map, not a single value")
             }
-            _ if keys.last().is_some_and(|key| DEFAULTED.contains(key)) => Self::Unknown,
-            _ if path.contains(['\'', '"']) => {
-                Self::Invalid("outside metadata, Argo takes quotes as part of the key")
+        };
+        fields.insert(path.to_owned(), value);
+    }
+    fields
+}
+
+/// Paths under `metadata` follow the rules of Kubernetes' downward API.
+fn is_downward(path: &str) -> bool {
+    path.starts_with("metadata")
+}
+
+/// Where to look, or the answer if the path alone gives it.
+fn keys_of(path: &str, has_workload: bool) -> Result<Vec<&str>, FieldValue> {
+    if is_downward(path) {
+        return downward_keys(path);
+    }
+    let keys: Vec<&str> = path.split(['.', '[', ']']).filter(|key| !key.is_empty()).collect();
+    match keys.as_slice() {
+        // With a leading dot, `metadata` is read here, and the API server fills much of it in.
+        ["status", ..] | ["metadata", _, ..] => Err(FieldValue::Unknown),
+        ["spec", "template" | "selector", ..] if has_workload => Err(FieldValue::Unknown),
+        _ => Ok(keys),
+    }
+}
+
+fn downward_keys(path: &str) -> Result<Vec<&str>, FieldValue> {
+    let subscript = path.strip_suffix("']").and_then(|path| path.split_once("['"));
+    match (subscript, path) {
+        (Some((map @ ("metadata.labels" | "metadata.annotations"), key)), _) => {
+            // The controller keeps its own annotations up to date.
+            if key.starts_with("rollout.argoproj.io/") {
+                return Err(FieldValue::Unknown);
             }
-            _ => Self::Invalid("the Rollout has no such field"),
+            Ok(map.split('.').chain([key]).collect())
         }
+        (None, "metadata.name" | "metadata.namespace") => Ok(path.split('.').collect()),
+        (None, "metadata.uid" | "metadata.labels" | "metadata.annotations") => {
+            Err(FieldValue::Unknown)
+        }
+        _ => Err(FieldValue::Invalid(
+            "under metadata, Argo reads only name, namespace, uid, labels['key'] and annotations['key']",
+        )),
+    }
+}
+
+fn if_absent(path: &str, keys: &[&str]) -> FieldValue {
+    match keys {
+        [_, "labels" | "annotations", _] if is_downward(path) => FieldValue::AbsentKey,
+        _ if is_downward(path) => FieldValue::Unknown,
+        [.., last] if DEFAULTED.contains(last) => FieldValue::Unknown,
+        _ if path.contains(['\'', '"']) => {
+            FieldValue::Invalid("outside metadata, Argo takes quotes as part of the key")
+        }
+        _ => FieldValue::Invalid("the Rollout has no such field"),
     }
 }

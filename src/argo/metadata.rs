@@ -1,6 +1,5 @@
 //! The parts of `metadata` that anything here reads.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -8,6 +7,7 @@ use jiff::Timestamp;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::probe::Key;
 use super::{Kind, ObjectRef};
 
 /// An annotation `waive.rollout-guard.io/<rule>` waives that rule.
@@ -105,9 +105,6 @@ fn is_ours(key: &str) -> bool {
 }
 
 fn our_entries<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(String, String)>, D::Error> {
-    #[derive(Deserialize)]
-    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
     struct OurEntries;
 
     impl<'de> Visitor<'de> for OurEntries {

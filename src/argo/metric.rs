@@ -38,7 +38,11 @@ pub struct Metric {
 
 impl Metric {
     pub fn from_json(json: &str) -> Result<Self, lenient::Unreadable> {
-        lenient::from_json(json).map(|metric| Self { source: json.into(), ..metric })
+        Self::from_source(json.into())
+    }
+
+    fn from_source(source: Box<str>) -> Result<Self, lenient::Unreadable> {
+        lenient::from_json(&source).map(|metric| Self { source, ..metric })
     }
 
     pub(super) fn deserialize_list<'de, D: Deserializer<'de>>(
@@ -49,7 +53,7 @@ impl Metric {
         impl<'de> Deserialize<'de> for WithSource {
             fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
                 let source = Box::<RawValue>::deserialize(from)?;
-                Metric::from_json(source.get()).map(Self).map_err(D::Error::custom)
+                Metric::from_source(source.into()).map(Self).map_err(D::Error::custom)
             }
         }
 
@@ -79,6 +83,9 @@ impl Metric {
 
     /// The metric with every known arg filled in. Other placeholders stay as they are.
     pub fn with_args(&self, args: &Args<'_>) -> Cow<'_, Self> {
+        if !has_placeholder(&self.source) {
+            return Cow::Borrowed(self);
+        }
         let mut filled = String::new();
         let mut copied = 0;
         for (place, name) in placeholders(&self.source) {
@@ -88,7 +95,8 @@ impl Metric {
             if filled.len() + value.len() > copied + MAX_GROWTH {
                 continue;
             }
-            let json = Value::from(value).to_string();
+            let Ok(json) = serde_json::to_string(value) else { continue };
+            filled.reserve(self.source.len() - copied + json.len());
             filled.push_str(&self.source[copied..place.start]);
             filled.push_str(&json[1..json.len() - 1]);
             copied = place.end;
@@ -97,7 +105,7 @@ impl Metric {
             return Cow::Borrowed(self);
         }
         filled.push_str(&self.source[copied..]);
-        Self::from_json(&filled).map_or(Cow::Borrowed(self), Cow::Owned)
+        Self::from_source(filled.into()).map_or(Cow::Borrowed(self), Cow::Owned)
     }
 
     /// Every text field that holds a placeholder. This reads the source again: call it to report.

@@ -8,7 +8,9 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::lenient::{self, Unreadable};
-use super::{AnalysisRun, Experiment, Kind, Metadata, ObjectRef, Rollout, Template};
+use super::rollout::{RolloutSpec, RolloutStatus};
+use super::template::TemplateSpec;
+use super::{AnalysisRun, Experiment, Found, Kind, Metadata, ObjectRef, Rollout, Template, probe};
 
 #[derive(Clone, Debug)]
 pub enum Object {
@@ -18,8 +20,14 @@ pub enum Object {
     Run(Arc<AnalysisRun>),
 }
 
+/// An object of one kind as serde reads it, alone or as part of a larger document.
+pub(crate) trait Parts: DeserializeOwned {
+    /// `namespace` stands in if the object names none.
+    fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object;
+}
+
 #[derive(Deserialize)]
-struct Parts<Spec, Status: Default> {
+pub(crate) struct Sections<Spec, Status: Default> {
     #[serde(default)]
     metadata: Metadata,
     spec: Spec,
@@ -27,28 +35,61 @@ struct Parts<Spec, Status: Default> {
     status: Status,
 }
 
+pub(crate) type TemplateParts = Sections<TemplateSpec, IgnoredAny>;
+pub(crate) type RolloutParts = Sections<RolloutSpec, Box<RolloutStatus>>;
+
+impl Parts for TemplateParts {
+    fn into_object(self, kind: Kind, namespace: &str, _: Source<'_>) -> Object {
+        let Self { metadata, spec, .. } = self;
+        let id = identify(&metadata, kind, namespace);
+        Object::Template(Arc::new(Template { id, metadata, spec }))
+    }
+}
+
+impl Parts for RolloutParts {
+    fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object {
+        let Self { metadata, spec, status } = self;
+        let id = identify(&metadata, kind, namespace);
+        let mut rollout = Rollout { id, metadata, spec, status, fields: BTreeMap::new() };
+        rollout.resolve_fields(source);
+        Object::Rollout(Arc::new(rollout))
+    }
+}
+
+fn identify(metadata: &Metadata, kind: Kind, namespace: &str) -> ObjectRef {
+    let mut id = metadata.id(kind);
+    if id.namespace.is_empty() && kind.is_namespaced() {
+        namespace.clone_into(&mut id.namespace);
+    }
+    id
+}
+
+/// Where the fields that a view drops can still be found.
 #[derive(Clone, Copy)]
-enum Source<'a> {
-    Json(&'a str),
+pub(crate) enum Source<'a> {
+    /// A document, and the keys that lead to the object in it.
+    Json(&'a str, &'a [&'a str]),
     Value(&'a Value),
 }
 
-impl Source<'_> {
-    fn parts<Spec, Status>(self) -> Result<Parts<Spec, Status>, Unreadable>
-    where
-        Spec: DeserializeOwned,
-        Status: DeserializeOwned + Default,
-    {
+impl<'a> Source<'a> {
+    /// One answer for each path, or none at all if the document cannot be read.
+    pub(super) fn probe(self, mut paths: Vec<Vec<&'a str>>) -> Vec<Found> {
         match self {
-            Self::Json(json) => lenient::from_json(json),
-            Self::Value(value) => lenient::from_value(value),
+            _ if paths.is_empty() => Vec::new(),
+            Self::Json(json, keys) => {
+                paths.iter_mut().for_each(|path| *path = [keys, path].concat());
+                probe(&mut serde_json::Deserializer::from_str(json), &paths).unwrap_or_default()
+            }
+            Self::Value(value) => probe(value, &paths).unwrap_or_default(),
         }
     }
 
-    fn whole(self) -> Value {
+    /// Reads the whole document.
+    fn read<T: DeserializeOwned>(self) -> Result<T, Unreadable> {
         match self {
-            Self::Json(json) => serde_json::from_str(json).unwrap_or_default(),
-            Self::Value(value) => value.clone(),
+            Self::Json(json, _) => lenient::from_json(json),
+            Self::Value(value) => lenient::from_value(value),
         }
     }
 }
@@ -56,7 +97,7 @@ impl Source<'_> {
 impl Object {
     /// `namespace` stands in if the object names none.
     pub fn from_json(kind: Kind, namespace: &str, json: &str) -> Result<Self, Unreadable> {
-        Self::read(kind, namespace, Source::Json(json))
+        Self::read(kind, namespace, Source::Json(json, &[]))
     }
 
     /// `namespace` stands in if the object names none.
@@ -65,33 +106,20 @@ impl Object {
     }
 
     fn read(kind: Kind, namespace: &str, source: Source<'_>) -> Result<Self, Unreadable> {
-        let identify = |metadata: &Metadata| {
-            let mut id = metadata.id(kind);
-            if id.namespace.is_empty() && kind.is_namespaced() {
-                namespace.clone_into(&mut id.namespace);
-            }
-            id
-        };
         Ok(match kind {
             Kind::AnalysisTemplate | Kind::ClusterAnalysisTemplate => {
-                let Parts { metadata, spec, status: IgnoredAny } = source.parts()?;
-                Self::Template(Arc::new(Template { id: identify(&metadata), metadata, spec }))
+                source.read::<TemplateParts>()?.into_object(kind, namespace, source)
             }
-            Kind::Rollout => {
-                let Parts { metadata, spec, status } = source.parts()?;
-                let id = identify(&metadata);
-                let mut rollout = Rollout { id, metadata, spec, status, fields: BTreeMap::new() };
-                rollout.resolve_fields(|| source.whole());
-                Self::Rollout(Arc::new(rollout))
-            }
+            Kind::Rollout => source.read::<RolloutParts>()?.into_object(kind, namespace, source),
             Kind::Experiment => {
-                let Parts { metadata, spec, status } = source.parts()?;
-                let id = identify(&metadata);
+                let Sections { metadata, spec, status } = source.read()?;
+                let id = identify(&metadata, kind, namespace);
                 Self::Experiment(Arc::new(Experiment { id, metadata, spec, status }))
             }
             Kind::AnalysisRun => {
-                let Parts { metadata, spec, status } = source.parts()?;
-                Self::Run(Arc::new(AnalysisRun { id: identify(&metadata), metadata, spec, status }))
+                let Sections { metadata, spec, status } = source.read()?;
+                let id = identify(&metadata, kind, namespace);
+                Self::Run(Arc::new(AnalysisRun { id, metadata, spec, status }))
             }
         })
     }

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::strategy::{Analysis, Present, Step, Strategy};
-use super::{FieldPath, FieldValue, IntOrString, Metadata, ObjectRef, SiteKind};
+use super::{FieldPath, FieldValue, IntOrString, Metadata, ObjectRef, SiteKind, Source, field_ref};
 
 #[derive(Clone, Debug)]
 pub struct Rollout {
@@ -166,15 +165,10 @@ impl Rollout {
         format!("{}-{}", self.id.name, self.status.current_pod_hash)
     }
 
-    /// `whole` gives the whole object, and is called only if an arg needs it.
-    pub(super) fn resolve_fields(&mut self, whole: impl FnOnce() -> Value) {
+    pub(super) fn resolve_fields(&mut self, source: Source<'_>) {
         let sites = self.sites();
         let args = sites.iter().flat_map(|site| site.args);
-        let paths: Vec<&str> = args.filter_map(|arg| arg.field_path()).collect();
-        if !paths.is_empty() {
-            let whole = whole();
-            let resolve = |path: &str| (path.to_owned(), FieldValue::resolve(path, &whole));
-            self.fields = paths.into_iter().map(resolve).collect();
-        }
+        let paths = args.filter_map(|arg| arg.field_path()).collect();
+        self.fields = field_ref::resolve(paths, self.spec.workload_ref.is_some(), source);
     }
 }

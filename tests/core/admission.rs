@@ -172,6 +172,18 @@ fn an_object_that_we_cannot_read_is_admitted_unpatched_with_a_warning() {
 }
 
 #[test]
+fn an_update_of_an_object_that_we_cannot_read_is_judged_and_gets_no_defaults() {
+    let world = World::holding("");
+    let plain = with_metrics(&[job("smoke", "")]);
+    world.mutate(&create(&plain)).warned("set backoffLimit: 0");
+    for metrics in [json!({}), json!(vec![json!({"name": "m"}); 250_000])] {
+        let stored = merged(&plain, json!({"spec": {"metrics": metrics}}));
+        world.validate(&update(&stored, &with_metrics(&[web("m", BAD)]))).denied("cannot-fail");
+        world.mutate(&update(&stored, &plain)).unpatched();
+    }
+}
+
+#[test]
 fn too_much_work_is_admitted_with_a_warning() {
     let metrics: Vec<String> = (0..200).map(|n| web(&format!("m{n}"), "")).collect();
     let steps = vec!["{analysis: {templates: [{templateName: health}]}}"; 200].join(", ");
