@@ -1,50 +1,69 @@
 //! Kubernetes label selectors, for namespaces.
 
-use crate::argo::Labels;
+use kube::core::{Expression, SelectorExt};
+use serde::Deserialize;
+
+use super::ConfigError;
+use crate::argo::{FieldPath, Labels};
 
 /// All of its requirements must hold, so an empty one matches everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Selector(pub(super) Vec<Requirement>);
+pub struct Selector(kube::core::Selector);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Requirement {
-    pub key: String,
-    pub operator: Operator,
-    pub values: Vec<String>,
+impl Selector {
+    pub fn matches(&self, labels: &Labels) -> bool {
+        self.0.matches(labels)
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Operator {
+/// As it is written. k8s-openapi's type passes over a misspelt key, and would then select everything.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct LabelSelector {
+    match_labels: Labels,
+    match_expressions: Vec<Requirement>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Requirement {
+    key: String,
+    operator: Operator,
+    #[serde(default)]
+    values: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "operator")]
+enum Operator {
     In,
     NotIn,
     Exists,
     DoesNotExist,
 }
 
-impl Operator {
-    pub const ALL: [Self; 4] = [Self::In, Self::NotIn, Self::Exists, Self::DoesNotExist];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::In => "In",
-            Self::NotIn => "NotIn",
-            Self::Exists => "Exists",
-            Self::DoesNotExist => "DoesNotExist",
+impl LabelSelector {
+    /// `path` is its place in the config.
+    pub fn checked(self, path: &FieldPath) -> Result<Selector, ConfigError> {
+        let mut selector = kube::core::Selector::from_iter(self.match_labels);
+        for (index, requirement) in self.match_expressions.into_iter().enumerate() {
+            let path = path.clone().at("matchExpressions").index(index).at("values");
+            selector.extend(requirement.checked().map_err(|cause| ConfigError { path, cause })?);
         }
+        Ok(Selector(selector))
     }
 }
 
-impl Selector {
-    pub fn matches(&self, labels: &Labels) -> bool {
-        self.0.iter().all(|Requirement { key, operator, values }| {
-            let label = labels.get(key);
-            let is_listed = label.is_some_and(|label| values.contains(label));
-            match operator {
-                Operator::In => is_listed,
-                Operator::NotIn => !is_listed,
-                Operator::Exists => label.is_some(),
-                Operator::DoesNotExist => label.is_none(),
-            }
-        })
+impl Requirement {
+    fn checked(self) -> Result<Expression, String> {
+        let Self { key, operator, values } = self;
+        match (&operator, values.is_empty()) {
+            (Operator::In, false) => Ok(Expression::In(key, values.into_iter().collect())),
+            (Operator::NotIn, false) => Ok(Expression::NotIn(key, values.into_iter().collect())),
+            (Operator::Exists, true) => Ok(Expression::Exists(key)),
+            (Operator::DoesNotExist, true) => Ok(Expression::DoesNotExist(key)),
+            (_, true) => Err(format!("{operator:?} needs at least one value")),
+            (_, false) => Err(format!("{operator:?} takes no values")),
+        }
     }
 }

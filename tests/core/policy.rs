@@ -1,6 +1,7 @@
 //! Modes, exemptions, levels and waivers, and the config file that sets them.
 
-use rollout_guard::policy::Config;
+use rollout_guard::policy::{Config, Defaults, Mode};
+use rollout_guard::rules::Level;
 use serde_json::{Value, json};
 
 use crate::reviewing::{World, create, merged, update, yaml};
@@ -208,9 +209,80 @@ fn a_mistake_in_the_config_names_its_place_and_the_nearest_word() {
             "overrides[0].namespaceSelector.matchExpressions[0].values: In needs",
         ),
         ("[]", "expected a map"),
+        ("exempt: [[admin], []]", "exempt: expected a map"),
+        ("exempt: {user: null}", r#"exempt.user: unknown key "user""#),
+        ("exempt: {users: [1]}", "exempt.users[0]: expected text; put it in quotes"),
+        ("rules: {cannot-fail: null}", "rules.cannot-fail: expected one of deny, warn"),
+        ("rules: [cannot-fail]", "rules: expected a map"),
+        ("mode: {warn: null}", "mode: expected one of enforce"),
+        (
+            "overrides: [{namespaceSelector: {matchLabel: {a: b}}}]",
+            r#"overrides[0].namespaceSelector.matchLabel: unknown key "matchLabel"; the nearest valid one is "matchLabels""#,
+        ),
+        (
+            "overrides: [{namespaceSelector: {matchExpressions: [{operator: Exists}]}}]",
+            "overrides[0].namespaceSelector.matchExpressions[0].key: this is required",
+        ),
+        (
+            "overrides: [{namespaceSelector: {matchExpressions: [{key: a, operator: in}]}}]",
+            r#"overrides[0].namespaceSelector.matchExpressions[0].operator: unknown operator "in"; the nearest valid one is "In""#,
+        ),
+        (
+            "overrides: [{namespaceSelector: {matchExpressions: [{key: a, operator: Exists, values: [b]}]}}]",
+            "overrides[0].namespaceSelector.matchExpressions[0].values: Exists takes no values",
+        ),
     ] {
         let found = Config::from_value(&yaml(config)).unwrap_err().to_string();
         assert!(found.starts_with(error), "{found}");
     }
-    assert_eq!(Config::from_value(&yaml("{rules: null, exempt: {}}")).unwrap(), Config::default());
+}
+
+#[test]
+fn a_null_in_the_config_keeps_the_default() {
+    for config in [
+        json!(null),
+        json!({"mode": null, "exempt": null, "rules": null, "overrides": null, "unwaivable": null, "defaults": null, "staleRetry": null}),
+        json!({"exempt": {"users": null, "groups": null}, "defaults": {"failureLimit": null, "backoffLimit": null, "progressDeadlineAbort": null}}),
+    ] {
+        assert_eq!(Config::from_value(&config), Ok(Config::default()), "{config}");
+    }
+}
+
+#[test]
+fn off_and_false_are_one_word_in_the_config() {
+    for (off, on) in [(json!(false), json!(true)), (json!("off"), json!("on"))] {
+        let defaults =
+            json!({"failureLimit": off, "backoffLimit": "false", "progressDeadlineAbort": on});
+        let config = json!({"mode": off, "rules": {"cannot-fail": off}, "defaults": defaults});
+        let expected = Config {
+            mode: Mode::Off,
+            rules: [("cannot-fail", Level::Off)].into(),
+            defaults: Defaults {
+                failure_limit: false,
+                backoff_limit: false,
+                progress_deadline_abort: true,
+            },
+            ..Config::default()
+        };
+        assert_eq!(Config::from_value(&config), Ok(expected));
+    }
+}
+
+#[test]
+fn a_selector_matches_as_in_kubernetes() {
+    let namespaces = [None, Some("prod"), Some("dev")]
+        .map(|tier| tier.map(|tier| ("tier".to_owned(), tier.to_owned())).into_iter().collect());
+    let tier = |rest| format!("{{matchExpressions: [{{key: tier, operator: {rest}}}]}}");
+    for (selector, expected) in [
+        ("{matchLabels: null, matchExpressions: null}".to_owned(), [true, true, true]),
+        ("{matchLabels: {tier: prod}}".to_owned(), [false, true, false]),
+        (tier("In, values: [prod, dev]"), [false, true, true]),
+        (tier("NotIn, values: [prod]"), [true, false, true]),
+        (tier("Exists, values: []"), [false, true, true]),
+        (tier("DoesNotExist, values: null"), [true, false, false]),
+    ] {
+        let config = yaml(&format!("overrides: [{{namespaceSelector: {selector}, rules: null}}]"));
+        let read = Config::from_value(&config).unwrap().overrides.remove(0).namespace_selector;
+        assert_eq!(namespaces.each_ref().map(|it| read.matches(it)), expected, "{selector}");
+    }
 }
