@@ -1,6 +1,6 @@
 //! The objects of one input that matter to us: Argo Rollouts' kinds, and Namespaces.
 
-use std::io::ErrorKind;
+use std::io::ErrorKind::{FileTooLarge, InvalidData};
 use std::ops::Range;
 
 use serde_json::Value;
@@ -53,7 +53,7 @@ pub(super) fn read<T>(
     let is_found_json = source.is_found() && source.name.to_lowercase().ends_with(".json");
     let text = match source.read() {
         Ok(decoded) => decoded.text,
-        Err(error) if is_found_json && error.kind() == ErrorKind::FileTooLarge => {
+        Err(error) if is_found_json && matches!(error.kind(), FileTooLarge | InvalidData) => {
             return Manifest::skipped(source, format!("skipped the file: {error}"));
         }
         Err(error) => {

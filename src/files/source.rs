@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Decoded, decode};
+use super::decode::{BOM, Decoded, decode};
+use super::yaml::is_json;
 
 /// How large one input may be.
 const MAX_FILE_BYTES: usize = 32 << 20;
@@ -57,18 +58,30 @@ impl Source {
     }
 
     pub fn read(&self) -> io::Result<Decoded> {
-        match &self.origin {
-            Origin::File { path, .. } => read_text(path),
-            Origin::Stream(bytes) => decode_within_limit(bytes),
+        let bytes = match &self.origin {
+            Origin::File { path, .. } => &read_file(path)?,
+            Origin::Stream(bytes) => bytes,
+        };
+        let decoded = text_of(bytes)?;
+        // After this mark, kubectl hands the bytes as they are to its YAML parser, which is strict.
+        let is_marked_utf8 = bytes.starts_with(BOM.to_string().as_bytes());
+        if is_marked_utf8 && decoded.encoding.is_none() && !is_json(&decoded.text) {
+            let cause = "it is marked as UTF-8 but has invalid bytes; save it as UTF-8 again";
+            return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
         }
+        Ok(decoded)
     }
 }
 
 /// The text of a file of at most 32 MiB.
 pub fn read_text(path: &Path) -> io::Result<Decoded> {
+    text_of(&read_file(path)?)
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let expected = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    decode_within_limit(&read_past_limit(file, expected)?)
+    read_past_limit(file, expected)
 }
 
 /// One byte more than the limit is enough to know that it was passed.
@@ -78,12 +91,17 @@ fn read_past_limit(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn decode_within_limit(bytes: &[u8]) -> io::Result<Decoded> {
+fn text_of(bytes: &[u8]) -> io::Result<Decoded> {
     if bytes.len() > MAX_FILE_BYTES {
         let cause = format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
-    Ok(decode(bytes))
+    let decoded = decode(bytes);
+    if decoded.text.contains('\0') {
+        let cause = "it has NUL bytes; save it as UTF-8, or as UTF-16 with a byte order mark";
+        return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+    }
+    Ok(decoded)
 }
 
 /// Readers see the old file or the new one, never a part. Links and permissions are kept.

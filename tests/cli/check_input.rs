@@ -42,6 +42,24 @@ fn a_file_gives_the_same_findings_however_it_was_saved() {
 }
 
 #[test]
+fn an_encoding_that_kubectl_refuses_is_refused() {
+    let text = template("a", &[]);
+    let unmarked = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let utf32 =
+        format!("\u{feff}{text}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+    for (saved, cause) in [
+        (unmarked(&text), "UTF-16 with a byte order mark"),
+        (utf32, "save it as UTF-8"),
+        ([b"\xef\xbb\xbf# caf\xe9\n", text.as_bytes()].concat(), "marked as UTF-8 but"),
+    ] {
+        Workspace::new().with("a.yaml", saved).run("check .").assert_refused(cause);
+    }
+    let outcome =
+        Workspace::new().with("a.yaml", text).with("b.json", unmarked("{}")).run("check .");
+    assert!(outcome.code == 0 && outcome.stderr.contains("it has NUL bytes"), "{outcome}");
+}
+
+#[test]
 fn json_lists_and_standard_input_have_true_lines() {
     let object = parse_documents(&toothless("a")).unwrap().remove(0);
     let list = json!({"apiVersion": "v1", "kind": "List", "items": [{"kind": "Secret"}, object]});
