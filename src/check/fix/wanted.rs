@@ -72,11 +72,11 @@ pub fn to_blame<'a>(
         let level = old_levels.entry((key, finding.identity())).or_insert(finding.level);
         *level = finding.level.max(*level);
     }
-    let (mut by_key, mut by_id) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    let (mut by_key, mut by_id) = (HashMap::<_, Suspects>::new(), HashMap::<_, Suspects>::new());
     for wanted in made {
         if let Purpose::Mend { object, subject, .. } = &wanted.purpose {
-            by_key.entry(wanted.key).or_default().push((wanted, subject));
-            by_id.entry(object).or_default().push((wanted, subject));
+            by_key.entry(wanted.key).or_default().add(subject, wanted);
+            by_id.entry(object).or_default().add(subject, wanted);
         }
     }
     let mut blamed = Withheld::new();
@@ -84,12 +84,30 @@ pub fn to_blame<'a>(
         if old_levels.get(&(key, finding.identity())).is_some_and(|old| *old >= finding.level) {
             continue;
         }
-        let of_others = || finding.rests_on.iter().find_map(|id| by_id.remove(id));
-        let mut suspects = by_key.get(key).cloned().or_else(of_others).unwrap_or_default();
-        if suspects.iter().any(|(_, subject)| **subject == finding.subject.name) {
-            suspects.retain(|(_, subject)| **subject == finding.subject.name);
-        }
-        blamed.extend(suspects.iter().map(|(it, _)| ((it.key, it.path.clone()), finding.rule.id)));
+        let subject = &finding.subject.name;
+        let own = by_key.get_mut(key).map(|suspects| suspects.take(subject));
+        let of_others =
+            || Some(finding.rests_on.iter().find_map(|id| by_id.remove(id))?.take(subject));
+        let suspects = own.or_else(of_others).unwrap_or_default();
+        blamed.extend(suspects.iter().map(|it| ((it.key, it.path.clone()), finding.rule.id)));
     }
     blamed
+}
+
+/// The mends of one object. Each list is handed out once, however many findings ask for it.
+#[derive(Default)]
+struct Suspects<'a> {
+    all: Vec<&'a Wanted>,
+    by_subject: HashMap<&'a str, Vec<&'a Wanted>>,
+}
+
+impl<'a> Suspects<'a> {
+    fn add(&mut self, subject: &'a str, wanted: &'a Wanted) {
+        self.all.push(wanted);
+        self.by_subject.entry(subject).or_default().push(wanted);
+    }
+
+    fn take(&mut self, subject: &str) -> Vec<&'a Wanted> {
+        std::mem::take(self.by_subject.get_mut(subject).unwrap_or(&mut self.all))
+    }
 }

@@ -108,6 +108,21 @@ fn changes_are_whole_and_independent() {
     assert_eq!(edited.refused, [(1, Refusal::NoPlace), (4, Refusal::NoPlace)].into());
 }
 
+/// The document is too long for a search, so the sound changes are made only if none is needed.
+#[test]
+fn many_changes_that_cannot_be_made_hold_up_no_other() {
+    let item = "- tag: !!str 1\n  twice: 1\n  twice: 2\n  only:\n    x: 1\n  noted: # c\n    x: 1\n  sound: 1\n";
+    let of_item = |index| {
+        let at = |key, value| change(0, &format!("{index}.{key}"), value);
+        let hopeless = [at("tag", Some(json!(0))), at("twice", None), at("only.x", None)];
+        let repeated = [at("sound", Some(json!(2))), at("sound", Some(json!(3)))];
+        hopeless.into_iter().chain([at("noted", None)]).chain(repeated)
+    };
+    let edited = edit(&item.repeat(200), &(0..200).flat_map(of_item).collect::<Vec<_>>());
+    assert_eq!(edited.text, item.replace("sound: 1", "sound: 3").repeat(200));
+    assert!(edited.refused.into_keys().eq((0..1200).filter(|index| index % 6 < 4)));
+}
+
 proptest! {
     #[test]
     fn any_text_is_edited_as_intended_or_not_at_all(

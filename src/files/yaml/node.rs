@@ -84,6 +84,13 @@ impl Node {
         self.entry(key).map(|entry| &*entry.value)
     }
 
+    pub fn find(&self, path: &[Segment]) -> Option<&Self> {
+        path.iter().try_fold(self, |node, segment| match segment {
+            Segment::Key(key) => node.get(key),
+            Segment::Index(index) => node.items().get(*index).map(|item| &**item),
+        })
+    }
+
     /// What to underline for `path`, or for its nearest parent that is written.
     pub fn locate(&self, path: &[Segment]) -> Range<usize> {
         let mut node = self;
