@@ -18,7 +18,8 @@ fn mismatch(files: &Workspace, name: &str) -> Option<String> {
         "no denial, no" | "audit" => !is_found,
         _ => found.iter().any(|finding| finding == expected),
     };
-    let is_right = holds && !other_denial && outcome.code < 2;
+    outcome.assert_exit_follows_findings();
+    let is_right = holds && !other_denial;
     (!is_right).then(|| format!("{name}: expected {line}, found {found:?}"))
 }
 

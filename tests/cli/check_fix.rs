@@ -32,7 +32,8 @@ fn diff_shows_what_fix_then_does_once() {
     let outcome = files.run("check --fix .");
     let fixed = files.read("a.yaml");
     insta::assert_snapshot!("fix", format!("{outcome}--- a.yaml\n{fixed}"));
-    assert_eq!(files.run("check --diff .").stdout, "");
+    let again = files.run("check --diff .");
+    assert_eq!((again.code, &*again.stdout), (0, ""), "{again}");
 }
 
 #[test]
@@ -83,8 +84,11 @@ fn defaults_are_written_only_where_the_webhook_would_add_them() {
         .with("play.yaml", format!("{namespace}---\n{}", in_namespace(&template("a", &[]), "play")))
         .with("retries.yaml", UNTIDY.replace("Never", "OnFailure"))
         .with("config.yaml", "defaults: {failureLimit: false}");
-    assert_eq!(files.run("check --diff plain.yaml --config config.yaml").stdout, "");
-    assert_eq!(files.run("check --diff play.yaml").stdout, "");
+    assert!(files.run("check --diff plain.yaml").stdout.contains("+    failureLimit: 0"));
+    for args in ["plain.yaml --config config.yaml", "play.yaml"] {
+        let outcome = files.run(&format!("check --diff {args}"));
+        assert_eq!((outcome.code, &*outcome.stdout), (0, ""), "{outcome}");
+    }
     let diff = files.run("check --diff retries.yaml").stdout;
     assert!(diff.contains("failureLimit") && !diff.contains("backoffLimit"), "{diff}");
 }

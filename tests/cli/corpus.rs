@@ -11,25 +11,36 @@ use crate::workspace::{Workspace, files_below, in_repository};
 
 const IDENTITY: [&str; 5] = ["file", "name", "rule", "level", "subject"];
 
-fn assert_fix_is_sound(repository: &Path, flags: &str) {
+/// Returns how many files were changed.
+fn assert_fix_is_sound(repository: &Path, flags: &str) -> usize {
     let check = format!("check . --format json {flags}");
     let files = Workspace::copy_of(repository);
     let before = files.run(&check);
-    assert!(before.code <= 2, "{repository:?}: {before}");
-    files.run(&format!("{check} --fix"));
+    let diff = files.run(&format!("check . --diff {flags}"));
+    let fixing = files.run(&format!("{check} --fix"));
     let after = files.run(&check);
+    for outcome in [&before, &fixing, &after] {
+        outcome.assert_exit_follows_findings();
+    }
+    assert_eq!((diff.code, fixing.code), (before.code, after.code), "{repository:?}");
+    assert_eq!(fixing.columns(&IDENTITY), after.columns(&IDENTITY), "{repository:?}");
     let known = before.columns(&IDENTITY);
     let added: Vec<_> =
         after.columns(&IDENTITY).into_iter().filter(|f| !known.contains(f)).collect();
     assert!(added.is_empty(), "{repository:?}: --fix added {added:?}");
-    assert_eq!(files.run(&format!("check . --diff {flags}")).stdout, "", "{repository:?}");
+    let again = files.run(&format!("check . --diff {flags}"));
+    assert_eq!((again.code, &*again.stdout), (after.code, ""), "{repository:?}");
 
+    let mut changed = 0;
     for name in files_below(repository) {
         let (old, new) = (fs::read_to_string(repository.join(&name)).unwrap(), files.read(&name));
         if old != new {
             assert_only_changed_fields_differ(&old, &new);
+            changed += 1;
         }
     }
+    assert_eq!(changed, diff.stdout.matches("\n+++ b/").count(), "{repository:?}");
+    changed
 }
 
 fn assert_only_changed_fields_differ(old: &str, new: &str) {
@@ -65,7 +76,7 @@ fn changed_fields<'a>(key: &'a str, old: &'a Value, new: &'a Value) -> Vec<(&'a 
 #[test]
 fn fix_is_sound_on_the_cases() {
     for flags in ["", "--argo-version 1.9.1 --pedantic"] {
-        assert_fix_is_sound(&in_repository("tests/data/cases"), flags);
+        assert!(assert_fix_is_sound(&in_repository("tests/data/cases"), flags) >= 10);
     }
 }
 
@@ -74,7 +85,13 @@ fn fix_is_sound_on_public_repositories() {
     let Ok(entries) = fs::read_dir(in_repository("../shared/corpus")) else {
         return eprintln!("not run: there is no corpus in ../shared");
     };
+    let mut changed = 0;
     for repository in entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
-        assert_fix_is_sound(&repository, "--argo-version 1.9.1");
+        if ["_kustomize-patches", "_unrendered-helm"].iter().any(|it| repository.ends_with(it)) {
+            Workspace::copy_of(&repository).run("check . --fix").assert_refused("found no Rollout");
+        } else {
+            changed += assert_fix_is_sound(&repository, "--argo-version 1.9.1");
+        }
     }
+    assert!(changed >= 100, "only {changed} files were changed");
 }

@@ -22,7 +22,7 @@ type Route = fn(&Review<'_>, &Write, &Facts<'_>) -> Decision;
 fn argo_objects(text: &str) -> Vec<(Value, Object)> {
     let read = |value: Value| {
         let kind = Kind::from_name(value["kind"].as_str()?)?;
-        let object = Object::from_value(kind, "demo", &value).ok()?;
+        let object = Object::from_value(kind, "demo", &value).unwrap();
         Some((value, object))
     };
     parse_documents(text).unwrap().into_iter().filter_map(read).collect()
@@ -54,11 +54,19 @@ fn identity(f: &Finding) -> String {
 
 /// Returns how many findings were compared.
 fn assert_same_findings(files: &Workspace, name: &str) -> usize {
-    let outcome = files.run(&format!("check --format json {FLAGS} {name}"));
-    if outcome.code == 2 {
+    let text = files.read(name);
+    // On standard input, a file is never passed over for being a patch.
+    let outcome = files.pipe(&text, &format!("check --format json {FLAGS} -"));
+    if parse_documents(&text).is_err() {
+        outcome.assert_refused("helm template");
         return 0;
     }
-    let objects = argo_objects(&files.read(name));
+    let objects = argo_objects(&text);
+    if objects.is_empty() {
+        outcome.assert_refused("found no Rollout");
+        return 0;
+    }
+    outcome.assert_exit_follows_findings();
     let templates = objects.iter().filter_map(|(_, object)| match object {
         Object::Template(template) => Some((template.id.clone(), Arc::clone(template))),
         _ => None,
@@ -94,7 +102,7 @@ fn assert_same_findings(files: &Workspace, name: &str) -> usize {
 
 fn compare_all(folder: &Path) -> usize {
     let files = Workspace::copy_of(folder);
-    let names = files_below(folder).into_iter().filter(|name| !name.contains(' '));
+    let names = files_below(folder).into_iter();
     names.filter(|name| name.ends_with("ml")).map(|name| assert_same_findings(&files, &name)).sum()
 }
 

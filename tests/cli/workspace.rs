@@ -105,6 +105,13 @@ impl Outcome {
         rows.iter().enumerate().map(with_line).collect()
     }
 
+    /// For JSON output: everything was checked, and the exit code says whether there is a denial.
+    #[track_caller]
+    pub fn assert_exit_follows_findings(&self) {
+        let is_denied = self.columns(&["level"]).iter().any(|level| level == "deny");
+        assert_eq!(self.code, i32::from(is_denied), "{self}");
+    }
+
     #[track_caller]
     pub fn assert_refused(&self, cause: &str) {
         assert!(self.code == 2 && self.stderr.contains(cause), "expected {cause:?} in:\n{self}");
