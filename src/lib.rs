@@ -10,6 +10,7 @@ pub mod certs;
 pub mod check;
 pub mod cli;
 pub mod cluster;
+mod compat;
 pub mod condition;
 pub mod files;
 mod parallel;

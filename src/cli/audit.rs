@@ -8,7 +8,7 @@ use super::policy_args::PolicyArgs;
 use super::progress::Progress;
 use crate::argo::{ArgoVersion, Kind};
 use crate::audit::{Audit, Gap, Inventory};
-use crate::cluster::{Api, ApiError, Survey, detect_argo_version, is_object_name};
+use crate::cluster::{Api, ApiError, InventoryReader, detect_argo_version, is_object_name};
 use crate::policy::{Config, Judge};
 use crate::report::{Notice, Report};
 use crate::text::quoted;
@@ -71,7 +71,7 @@ async fn audit(args: &Args) -> Result<Report, Notice> {
         (false, None) => api.client().default_namespace(),
     };
     let progress = Progress::on_a_terminal();
-    let survey = Survey {
+    let reader = InventoryReader {
         api: &api,
         namespace,
         labels: args.selector.as_deref().unwrap_or_default(),
@@ -87,7 +87,7 @@ async fn audit(args: &Args) -> Result<Report, Notice> {
             found => found.map_err(explained)?,
         },
     };
-    let inventory = read(&survey, version, &config).await?;
+    let inventory = read(&reader, version, &config).await?;
     progress.show(|| "Judging".to_owned());
     let judge = Judge { version, ..args.policy.judge(&config) };
     let mut report = Audit { judge, lowest: args.report.lowest() }.report(&inventory);
@@ -113,14 +113,14 @@ async fn audit(args: &Args) -> Result<Report, Notice> {
 }
 
 async fn read(
-    survey: &Survey<'_>,
+    reader: &InventoryReader<'_>,
     version: ArgoVersion,
     config: &Config,
 ) -> Result<Inventory, Notice> {
     let mut inventory = Inventory::new(version);
-    let namespaces = match survey.read_namespaces(&mut inventory).await {
+    let namespaces = match reader.read_namespaces(&mut inventory).await {
         Ok(names) if names.is_empty() => {
-            return Err(Notice::new(format!("there is no namespace {}", survey.namespace)));
+            return Err(Notice::new(format!("there is no namespace {}", reader.namespace)));
         }
         Ok(names) => names,
         // Only overrides read a namespace's labels.
@@ -133,9 +133,9 @@ async fn read(
         Err(error) => return Err(explained(error)),
     };
     for kind in Kind::ALL {
-        survey.read(kind, &namespaces, &mut inventory).await.map_err(explained)?;
+        reader.read(kind, &namespaces, &mut inventory).await.map_err(explained)?;
     }
-    survey.read_replica_sets(&mut inventory).await;
+    reader.read_replica_sets(&mut inventory).await;
     Ok(inventory)
 }
 

@@ -1,7 +1,7 @@
 //! `rollout-guard serve`.
 
 use std::error::Error;
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -16,7 +16,7 @@ use super::tls_args::TlsArgs;
 use crate::argo::{GoDuration, Version};
 use crate::certs::Source;
 use crate::cluster::Api;
-use crate::server::{self, AuditSettings, Settings};
+use crate::server::{self, AuditSettings, Log, Settings};
 
 /// Reviews take microseconds; more threads than this would only cost memory.
 const MAX_THREADS: usize = 4;
@@ -107,17 +107,22 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn run(args: Args) -> ExitCode {
-    start_log(args.log_format, args.log_level);
+    if let Err(error) = start_log(args.log_format, args.log_level) {
+        eprintln!("error: cannot start the log: {error}");
+        return ExitCode::from(2);
+    }
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
-    match runtime.map_err(Box::from).and_then(|runtime| runtime.block_on(serve(args))) {
+    let code = match runtime.map_err(Box::from).and_then(|runtime| runtime.block_on(serve(args))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            let _ = Log.write_all(format!("error: {error}\n").as_bytes());
             ExitCode::from(2)
         }
-    }
+    };
+    Log::finish();
+    code
 }
 
 async fn serve(args: Args) -> Result<(), Box<dyn Error>> {
@@ -154,13 +159,17 @@ async fn serve(args: Args) -> Result<(), Box<dyn Error>> {
     .await?)
 }
 
-fn start_log(format: LogFormat, level: LevelFilter) {
+fn start_log(format: LogFormat, level: LevelFilter) -> std::io::Result<()> {
+    Log::start()?;
     // Libraries log the errors that we explain ourselves, and at debug the objects that we must not log.
     let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let lines = tracing_subscriber::fmt::layer().with_writer(|| Log).with_target(false);
     let lines = match format {
         LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
         LogFormat::Json => lines.json().flatten_event(true).boxed(),
     };
     tracing_subscriber::registry().with(ours).with(lines).init();
+    // The default hook writes to standard error itself, and would wait there.
+    std::panic::set_hook(Box::new(|panic| tracing::error!(cause = panic.to_string(), "panicked")));
+    Ok(())
 }

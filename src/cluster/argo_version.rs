@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Api, ApiError, Resource};
+use super::api::{Api, ApiError, Resource};
 use crate::argo::{ArgoVersion, Version};
 
 const CONTROLLER_LABEL: &str = "app.kubernetes.io/name=argo-rollouts";

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use serde::Deserialize;
 
-use super::Resource;
+use super::api::Resource;
 use super::store::Store;
 use crate::admission::User;
 use crate::argo::{Kind, Labels, Lookup, Object, ObjectRef, Templates, Unreadable};

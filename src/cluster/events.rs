@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use kube::api::{Patch, PatchParams, PostParams};
 use tokio::sync::mpsc;
 
-use super::{Api, ApiError, Resource};
+use super::api::{Api, ApiError, Resource};
 use crate::report::Event;
 use crate::rules::Finding;
 

@@ -6,10 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use futures::future::{join, join_all, try_join_all};
 use tokio::time::{Instant, timeout_at};
 
-use super::cache::Heading;
-use super::{Api, ApiError, Cache, Resource};
+use super::api::{Api, ApiError, Resource};
+use super::aside::parse_aside;
+use super::cache::{Cache, Heading};
 use crate::admission::RetryObjects;
-use crate::argo::{Kind, Labels, Lookup, Object, ObjectRef, ReplicaSet, Rollout, Templates};
+use crate::argo::{
+    Kind, Labels, Lookup, Object, ObjectRef, ReplicaSet, Rollout, Template, Templates,
+};
 use crate::assess::retry::LASTING_SITES;
 use crate::text::printable;
 
@@ -18,9 +21,9 @@ const MAX_READS: usize = 100;
 
 /// The core is asked, the edge fetches what it found wanting, and the core is asked again.
 pub struct Lookups<'a> {
-    api: &'a Api,
-    cache: &'a Cache,
-    deadline: Instant,
+    pub(crate) api: &'a Api,
+    pub(crate) cache: &'a Cache,
+    pub(crate) deadline: Instant,
     fresh: HashMap<ObjectRef, Lookup>,
     asked: Mutex<Asked>,
     /// What could not be read, and why.
@@ -30,7 +33,7 @@ pub struct Lookups<'a> {
 #[derive(Default)]
 struct Asked {
     missed: BTreeSet<ObjectRef>,
-    cached: BTreeSet<ObjectRef>,
+    cached: Vec<Arc<Template>>,
 }
 
 impl<'a> Lookups<'a> {
@@ -39,25 +42,15 @@ impl<'a> Lookups<'a> {
         Self { api, cache, deadline, fresh, asked, failures }
     }
 
-    pub async fn namespace(&mut self, name: &str) -> Arc<Labels> {
-        if name.is_empty() {
-            return Arc::default();
-        }
-        if let Some(labels) = self.cache.namespace(name) {
-            return labels;
-        }
-        let json = by(self.deadline, self.api.get(Resource::NAMESPACES, "", name)).await;
-        let json =
-            json.map_err(|error| self.note(format_args!("namespace {}", printable(name)), &error));
-        Arc::new(Heading::of(&json.ok().flatten().unwrap_or_default()).labels)
-    }
-
     /// Fetches what was missed, and what came from the cache if that is not good enough.
     /// Returns whether there was anything to fetch.
     pub async fn fetch_wanted(&mut self, distrusts_cache: bool) -> bool {
         let Asked { missed: mut wanted, cached } =
             std::mem::take(self.asked.get_mut().unwrap_or_else(PoisonError::into_inner));
-        wanted.extend(cached.into_iter().filter(|_| distrusts_cache));
+        wanted.extend(cached.iter().filter(|_| distrusts_cache).map(|it| it.id.clone()));
+        if wanted.is_empty() {
+            return false;
+        }
 
         let allowed = MAX_READS.saturating_sub(self.fresh.len());
         let mut replies =
@@ -71,12 +64,12 @@ impl<'a> Lookups<'a> {
                 ))
             });
             let lookup = reply.unwrap_or_else(|error| {
-                self.note(id, &error);
+                self.failures.push(format!("could not read {id}: {error}"));
                 self.cache.find(id).template().map_or(Lookup::Unknown, Lookup::Guessed)
             });
             self.fresh.insert(id.clone(), lookup);
         }
-        !wanted.is_empty()
+        true
     }
 
     async fn read(&self, id: &ObjectRef) -> Result<Lookup, ApiError> {
@@ -84,10 +77,6 @@ impl<'a> Lookups<'a> {
             Some(Object::Template(template)) => Lookup::Found(template),
             _ => Lookup::Missing,
         })
-    }
-
-    fn note(&mut self, what: impl std::fmt::Display, error: &ApiError) {
-        self.failures.push(format!("could not read {what}: {error}"));
     }
 }
 
@@ -98,11 +87,25 @@ impl Templates for Lookups<'_> {
         }
         let lookup = self.cache.find(id);
         let mut asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
-        let kind =
-            if matches!(lookup, Lookup::Found(_)) { &mut asked.cached } else { &mut asked.missed };
-        kind.insert(id.clone());
+        match &lookup {
+            Lookup::Found(template) => asked.cached.push(Arc::clone(template)),
+            _ => drop(asked.missed.insert(id.clone())),
+        }
         lookup
     }
+}
+
+/// One that does not exist has no labels. The error is a sentence for the user.
+pub(crate) async fn read_namespace(
+    api: &Api,
+    name: &str,
+    deadline: Instant,
+) -> Result<Labels, String> {
+    let read = read_with(api, Resource::NAMESPACES, "", name, |json| {
+        Ok::<_, String>(Heading::of(json).labels)
+    });
+    let labels = by(deadline, read).await.map(Option::unwrap_or_default);
+    labels.map_err(|error| format!("could not read namespace {}: {error}", printable(name)))
 }
 
 /// The runs that a retried Rollout points to, and its new ReplicaSet. These are never cached.
@@ -118,23 +121,36 @@ pub async fn read_retry_objects(
     let replica_set = rollout.new_replica_set_name();
     let (runs, replica_set) = join(
         by(deadline, try_join_all(ids.iter().map(|id| read_object(api, id)))),
-        by(deadline, api.get(Resource::REPLICA_SETS, namespace, &replica_set)),
+        by(
+            deadline,
+            read_with(api, Resource::REPLICA_SETS, namespace, &replica_set, ReplicaSet::from_json),
+        ),
     )
     .await;
     let runs = runs?.into_iter().filter_map(|object| match object {
         Some(Object::Run(run)) => Some(run),
         _ => None,
     });
-    let replica_set = replica_set?.map(|json| ReplicaSet::from_json(&json)).transpose();
-    let replica_set =
-        replica_set.map_err(|error| ApiError::failed("get", Resource::REPLICA_SETS, error))?;
-    Ok(RetryObjects { runs: runs.collect(), replica_set })
+    Ok(RetryObjects { runs: runs.collect(), replica_set: replica_set? })
 }
 
 async fn read_object(api: &Api, id: &ObjectRef) -> Result<Option<Object>, ApiError> {
-    let json = api.get(id.kind.into(), &id.namespace, &id.name).await?;
-    let object = json.map(|json| Object::from_json(id.kind, &id.namespace, &json)).transpose();
-    object.map_err(|error| ApiError::failed("get", id.kind.into(), error))
+    let (kind, namespace) = (id.kind, id.namespace.clone());
+    let parse = move |json: &str| Object::from_json(kind, &namespace, json);
+    read_with(api, kind.into(), &id.namespace, &id.name, parse).await
+}
+
+async fn read_with<T: Send + 'static, E: ToString + Send + 'static>(
+    api: &Api,
+    resource: Resource,
+    namespace: &str,
+    name: &str,
+    parse: impl FnOnce(&str) -> Result<T, E> + Send + 'static,
+) -> Result<Option<T>, ApiError> {
+    let Some(json) = api.get(resource, namespace, name).await? else { return Ok(None) };
+    let parsed =
+        parse_aside(json, parse).await.map_err(|e| ApiError::failed("get", resource, e))?;
+    parsed.map(Some).map_err(|error| ApiError::failed("get", resource, error))
 }
 
 async fn by<T>(

@@ -11,7 +11,7 @@ use kube::api::PostParams;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::{Api, ApiError, Resource};
+use super::api::{Api, ApiError, Resource};
 
 const DURATION: Duration = Duration::from_secs(15);
 /// A holder that cannot renew stops this long after it last did, well before another may start.

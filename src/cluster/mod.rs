@@ -3,21 +3,27 @@
 
 mod api;
 mod argo_version;
+mod aside;
 mod cache;
 mod events;
 mod fresh;
+pub(crate) mod inventory_reader;
 mod lease;
 mod policy_reports;
 mod store;
-mod survey;
 mod watch;
 
 pub use api::{Api, ApiError, ConnectError, Resource, is_object_name};
 pub use argo_version::detect_argo_version;
+pub(crate) use aside::run_aside;
 pub use cache::Cache;
 pub use events::{Delivery, EventWriter, Recorder};
+pub(crate) use fresh::read_namespace;
 pub use fresh::{Lookups, read_retry_objects};
+pub(crate) use inventory_reader::InventoryReader;
+pub use inventory_reader::namespaces_matching;
 pub use lease::Lease;
 pub use policy_reports::write_policy_reports;
-pub use survey::{Survey, namespaces_matching};
 pub use watch::{Health, Watches};
+
+pub use crate::compat::cluster::*;

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use kube::api::{DeleteParams, Patch, PatchParams};
 use serde_json::{Value, json};
 
-use super::{Api, ApiError, Resource};
+use super::api::{Api, ApiError, Resource};
 use crate::audit::Inventory;
 use crate::report::{Report, policy_report};
 

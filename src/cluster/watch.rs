@@ -4,22 +4,28 @@
 //! stale one.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use futures::StreamExt;
+use futures::future::join_all;
+use futures::{FutureExt, StreamExt};
 use kube::api::WatchEvent;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::cache::{Heading, Shelf};
-use super::{Api, ApiError, Cache, Resource};
+use super::api::{Api, ApiError, Resource};
+use super::aside::run_aside;
+use super::cache::{Cache, Heading, Shelf};
 
-/// The API server ends each watch after this long; one that outlives it has a dead connection.
-const WATCH_SECONDS: u32 = 240;
-const PATIENCE: Duration = Duration::from_secs(WATCH_SECONDS as u64 + 15);
+/// The API server ends each watch after this long, and the next one resumes without a list.
+const WATCH_SECONDS: RangeInclusive<u32> = 30..=50;
+/// A watch that outlives its end by this much has a dead connection.
+const WATCH_GRACE: Duration = Duration::from_secs(10);
+/// Replicas lose their watches together, and must not all list at the same moment.
+const RELIST_SPREAD: Duration = Duration::from_secs(2);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const SLOWEST_RETRY: Duration = Duration::from_secs(5);
 
@@ -55,7 +61,7 @@ pub struct Watches {
 impl Watches {
     pub fn start(api: &Api) -> Self {
         let cache = Arc::new(Cache::default());
-        let mut tasks = JoinSet::new();
+        let mut watchers = Vec::new();
         let health = Shelf::ALL.map(|shelf| {
             let (health, receiver) =
                 watch::channel(Health { resource: shelf.resource(), confirmed: None, error: None });
@@ -66,9 +72,11 @@ impl Watches {
                 health,
                 version: None,
             };
-            tasks.spawn(watcher.run());
+            watchers.push(watcher.run());
             (shelf, receiver)
         });
+        let mut tasks = JoinSet::new();
+        tasks.spawn(run_aside(join_all(watchers).map(drop)));
         Self { cache, health: health.into(), _tasks: tasks }
     }
 
@@ -96,7 +104,7 @@ impl Watcher {
         loop {
             let started = Instant::now();
             let is_listing = self.version.is_none();
-            match timeout(PATIENCE, self.step()).await.unwrap_or(Err(ApiError::TooSlow)) {
+            match self.step().await {
                 Ok(()) if is_listing => continue,
                 Ok(()) => {}
                 Err(error) => self.note(error),
@@ -106,14 +114,22 @@ impl Watcher {
             } else {
                 (pause * 2).min(SLOWEST_RETRY)
             };
-            sleep(pause).await;
+            let is_relisting = self.version.is_none() && self.health.borrow().confirmed.is_some();
+            let spread = if is_relisting { RELIST_SPREAD } else { pause / 2 };
+            sleep(pause + spread.mul_f32(fastrand::f32())).await;
         }
     }
 
     async fn step(&mut self) -> Result<(), ApiError> {
         match self.version.clone() {
             None => self.list().await,
-            Some(version) => self.follow(&version).await,
+            Some(version) => {
+                let seconds = fastrand::u32(WATCH_SECONDS);
+                let patience = Duration::from_secs(seconds.into()) + WATCH_GRACE;
+                timeout(patience, self.follow(&version, seconds))
+                    .await
+                    .unwrap_or(Err(ApiError::TooSlow))
+            }
         }
     }
 
@@ -131,8 +147,8 @@ impl Watcher {
         Ok(())
     }
 
-    async fn follow(&mut self, version: &str) -> Result<(), ApiError> {
-        let mut events = pin!(self.api.watch(self.shelf.resource(), version, WATCH_SECONDS).await?);
+    async fn follow(&mut self, version: &str, seconds: u32) -> Result<(), ApiError> {
+        let mut events = pin!(self.api.watch(self.shelf.resource(), version, seconds).await?);
         self.confirm();
         while let Some(event) = events.next().await {
             let version = match event? {

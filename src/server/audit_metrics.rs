@@ -8,7 +8,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
-use super::metrics::{Labels, new};
+use super::register::{Labels, new};
 use crate::report::Report;
 
 /// Past this many series, the mildest and rarest are summed under one namespace.

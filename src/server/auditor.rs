@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 use super::state::{Cluster, State};
 use crate::argo::Kind;
 use crate::audit::{Audit, Inventory};
-use crate::cluster::{Health, Lease, Survey, namespaces_matching, write_policy_reports};
+use crate::cluster::{Health, InventoryReader, Lease, namespaces_matching, write_policy_reports};
 use crate::policy::Mode;
 use crate::report::Report;
 use crate::rules::Level;
@@ -110,11 +110,12 @@ async fn read(
 
     let mut inventory = Inventory::new(state.judge(&config).version);
     watches.cache.copy_into(&mut inventory, covers);
-    let survey = Survey { api, namespace: "", labels: "", covers: &covers, progress: &|_, _| {} };
+    let reader =
+        InventoryReader { api, namespace: "", labels: "", covers: &covers, progress: &|_, _| {} };
     for kind in [Kind::Experiment, Kind::AnalysisRun] {
-        survey.read(kind, &[], &mut inventory).await.map_err(|error| error.to_string())?;
+        reader.read(kind, &[], &mut inventory).await.map_err(|error| error.to_string())?;
     }
-    survey.read_replica_sets(&mut inventory).await;
+    reader.read_replica_sets(&mut inventory).await;
     match inventory.gaps().first() {
         Some(gap) => Err(gap.cause.clone()),
         None => Ok(inventory),

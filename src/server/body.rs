@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use axum::body::{Body, HttpBody};
-use axum::extract::Request;
-use axum::http::StatusCode;
 use http_body_util::BodyExt;
+use hyper::StatusCode;
+use hyper::body::{Body, Bytes};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 use super::connections::Connection;
+use super::deadlines::Deadlines;
 use super::limits::{
-    BODY_TIMEOUT, BYTES_PER_CONNECTION, LARGE_BODY, LARGE_BYTES_IN_FLIGHT, MAX_BODY,
+    BODY_TIMEOUT, BYTES_PER_CONNECTION, LARGE_BODY, LARGE_BYTES_IN_FLIGHT, MAX_BODY, MAX_HEADERS,
     ORDINARY_BYTES_IN_FLIGHT, ROOM_TIMEOUT,
 };
 
@@ -47,8 +47,14 @@ impl Refusal {
     }
 }
 
+pub(super) enum Received {
+    Whole(Held),
+    /// There was no room in time. This much is enough to answer it.
+    WithoutObjects(Vec<u8>),
+}
+
 /// A body, which holds its share of the budget for as long as it lives.
-pub(super) struct Received {
+pub(super) struct Held {
     pub bytes: Vec<u8>,
     room: Option<OwnedSemaphorePermit>,
 }
@@ -69,53 +75,77 @@ impl Default for Budget {
 }
 
 impl Budget {
-    pub async fn receive(&self, request: Request) -> Result<Received, Refusal> {
-        let (parts, body) = request.into_parts();
-        let connection = parts.extensions.get::<Arc<Connection>>();
-        timeout(BODY_TIMEOUT, self.read(body, connection)).await.unwrap_or(Err(Refusal::TooSlow))
+    pub async fn receive(
+        &self,
+        body: impl Body<Data = Bytes> + Unpin,
+        connection: Option<&Connection>,
+        deadlines: Deadlines,
+    ) -> Result<Received, Refusal> {
+        let read = self.read(body, connection, deadlines.waiting());
+        timeout_at(deadlines.started + BODY_TIMEOUT, read).await.unwrap_or(Err(Refusal::TooSlow))
     }
 
     async fn read(
         &self,
-        mut body: Body,
-        connection: Option<&Arc<Connection>>,
+        mut body: impl Body<Data = Bytes> + Unpin,
+        connection: Option<&Connection>,
+        deadline: Instant,
     ) -> Result<Received, Refusal> {
         let declared = body.size_hint().exact().map(|size| size.try_into().unwrap_or(usize::MAX));
         if declared.is_some_and(|size| size > MAX_BODY) {
             return Err(Refusal::TooLarge);
         }
-        let mut received = Received { bytes: Vec::new(), room: None };
-        while let Some(frame) = body.frame().await {
-            let Ok(data) = frame.map_err(|_| Refusal::Broken)?.into_data() else { continue };
-            let size = received.bytes.len() + data.len();
-            if size > received.room.as_ref().map_or(0, OwnedSemaphorePermit::num_permits) {
+        let mut held = Held { bytes: Vec::new(), room: None };
+        while let Some(data) = next_data(&mut body).await? {
+            let size = held.bytes.len() + data.len();
+            if size > held.room.as_ref().map_or(0, OwnedSemaphorePermit::num_permits) {
                 let room = room_for(size, declared).ok_or(Refusal::TooLarge)?;
-                received.room = Some(self.reserve(room, connection).await?);
-                received.bytes.reserve_exact(room - received.bytes.len());
+                let Some(permit) = self.reserve(room, connection, deadline).await else {
+                    let start = if held.bytes.is_empty() { &*data } else { &held.bytes };
+                    let review = without_objects(start).ok_or(Refusal::Busy)?;
+                    drop(held);
+                    // A client that is cut off while it sends may never read the reply.
+                    while next_data(&mut body).await?.is_some() {}
+                    return Ok(Received::WithoutObjects(review));
+                };
+                held.room = Some(permit);
+                held.bytes.reserve_exact(room - held.bytes.len());
             }
-            received.bytes.extend_from_slice(&data);
+            held.bytes.extend_from_slice(&data);
         }
-        Ok(received)
+        Ok(Received::Whole(held))
     }
 
     async fn reserve(
         &self,
         bytes: usize,
-        connection: Option<&Arc<Connection>>,
-    ) -> Result<OwnedSemaphorePermit, Refusal> {
-        let permits = bytes.try_into().map_err(|_| Refusal::TooLarge)?;
+        connection: Option<&Connection>,
+        deadline: Instant,
+    ) -> Option<OwnedSemaphorePermit> {
+        let permits = bytes.try_into().ok()?;
         if let Some(Ok(own)) =
             connection.map(|it| Arc::clone(&it.allowance).try_acquire_many_owned(permits))
         {
-            return Ok(own);
+            return Some(own);
         }
         let shared = Arc::clone(if bytes > LARGE_BODY { &self.large } else { &self.ordinary });
-        timeout(ROOM_TIMEOUT, shared.acquire_many_owned(permits))
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .ok_or(Refusal::Busy)
+        let deadline = deadline.min(Instant::now() + ROOM_TIMEOUT);
+        timeout_at(deadline, shared.acquire_many_owned(permits)).await.ok()?.ok()
     }
+}
+
+/// Trailers count as no bytes.
+async fn next_data(body: &mut (impl Body<Data = Bytes> + Unpin)) -> Result<Option<Bytes>, Refusal> {
+    let frame = body.frame().await.transpose().map_err(|_| Refusal::Broken)?;
+    Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
+}
+
+/// The review that starts with these bytes, cut off before its objects. The API server writes the
+/// uid, the names and the user first.
+pub(super) fn without_objects(start: &[u8]) -> Option<Vec<u8>> {
+    const OBJECT: &[u8] = br#","object":"#;
+    let end = start.windows(OBJECT.len()).take(MAX_HEADERS).position(|bytes| bytes == OBJECT)?;
+    Some([&start[..end], b"}}"].concat())
 }
 
 /// Room grows with what has arrived, so merely declaring a large body takes none from others.

@@ -62,8 +62,8 @@ impl Connections {
 }
 
 impl Connection {
-    pub fn note_request(&self) {
-        self.last_request.store(self.opened.elapsed().as_micros().try_into().unwrap_or(0), Relaxed);
+    pub fn note_request(&self, now: Instant) {
+        self.last_request.store((now - self.opened).as_micros().try_into().unwrap_or(0), Relaxed);
         self.has_requested.store(true, Relaxed);
     }
 

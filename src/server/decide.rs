@@ -1,14 +1,19 @@
 //! Gathers the facts that a review needs, and asks the core.
 
-use std::time::Duration;
+use std::sync::Arc;
 
+use futures::future::join;
 use tokio::time::Instant;
 
-use super::limits::MAX_LOOKUP_TIME;
+use super::deadlines::Deadlines;
+use super::heavy;
+use super::namespace::Namespace;
+use super::route::Route;
 use super::state::{Cluster, State};
-use crate::admission::{self, Decision, Facts, Outcome, Review, Users, Write};
+use super::unchecked::{Answer, Unchecked};
+use crate::admission::{self, Decision, Facts, Outcome, Review, User, Users, Waved, Write};
 use crate::cluster::{Delivery, Lookups, read_retry_objects};
-use crate::policy::Mode;
+use crate::policy::{Judge, Mode};
 use crate::rules::Level;
 
 /// With more users than this, judging a template's change is heavy work.
@@ -16,80 +21,126 @@ const FEW_USERS: usize = 20;
 /// For one review.
 const MAX_EVENTS: usize = 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Route {
-    Validate,
-    Mutate,
-}
-
-impl Route {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Validate => "validate",
-            Self::Mutate => "mutate",
-        }
-    }
-}
-
 /// One review on its way to a decision.
 pub(super) struct Call<'a> {
     pub state: &'a State,
     pub route: Route,
     pub review: &'a Review<'a>,
     pub write: &'a Write,
-    pub started: Instant,
-    /// When the API server stops waiting for us.
-    pub timeout: Duration,
+    pub deadlines: Deadlines,
     pub is_large: bool,
 }
 
 impl Call<'_> {
-    pub async fn decide(&self) -> Decision {
+    pub async fn decide(&self) -> Answer {
         let config = self.state.config();
         let judge = self.state.judge(&config);
-        let has_object = self.write.id().is_some();
-        let Some(cluster) = self.state.cluster.as_ref().filter(|_| has_object) else {
-            return self.state.run(self.is_large, || self.ask(&Facts::offline(judge))).await;
+        let answer = match (&self.state.cluster, self.write.id()) {
+            (Some(cluster), Some(id)) => self.in_cluster(cluster, &id.namespace, judge).await,
+            _ => self.ask(false, || Facts::offline(judge), None).await,
         };
+        answer.unwrap_or_else(|| Answer::busy(self.route))
+    }
 
-        let deadline = self.started + self.timeout.mul_f32(0.3).min(MAX_LOOKUP_TIME);
+    /// `None` if it got no turn in time.
+    async fn in_cluster(&self, cluster: &Cluster, name: &str, judge: Judge<'_>) -> Option<Answer> {
+        let deadline = self.deadlines.lookups();
+        let mut namespace = Namespace::find(cluster, name, deadline).await;
+        if let (Route::Mutate, Some(failure)) = (self.route, &namespace.failure) {
+            self.state.metrics.count_failed_lookups(1);
+            return Some(Answer::without_judging(self.route, Unchecked::ModeUnreadable, failure));
+        }
         let mut lookups = Lookups::new(&cluster.api, &cluster.watches.cache, deadline);
-        let namespace = lookups.namespace(self.write.id().map_or("", |id| &id.namespace)).await;
-        let facts = || Facts { namespace: &namespace, ..Facts::offline(judge) };
-        let needs_retry_objects = match self.route {
-            Route::Validate => facts().mode() != Mode::Off,
-            Route::Mutate => admission::may_repair(&facts()),
-        };
         let retry = match self.write {
-            Write::Retry(rollout) if needs_retry_objects => {
-                let objects = read_retry_objects(&cluster.api, rollout, deadline).await;
-                objects
-                    .map_err(|error| {
-                        lookups.failures.push(format!("admitted this retry unchecked: {error}"))
-                    })
-                    .ok()
+            Write::Retry(rollout) if self.needs_retry_objects(judge, &namespace) => {
+                Some(Box::pin(read_retry_objects(&cluster.api, rollout, deadline)).await)
             }
             _ => None,
         };
+        let retry_objects = retry.as_ref().and_then(|read| read.as_ref().ok());
+        let template = self.write.template().filter(|_| self.route == Route::Validate);
+        let mut users = template.map_or_else(Vec::new, |it| cluster.watches.cache.users_of(&it.id));
+        // Nested templates take a round for each level, and the users are judged after the last.
+        let mut defers_users =
+            !users.is_empty() && template.is_some_and(|it| !it.spec.templates.is_empty());
 
-        let mut decision = loop {
-            let ask = || self.ask(&Facts { templates: &lookups, retry: retry.as_ref(), ..facts() });
-            let decision = self.state.run(self.is_large, ask).await;
+        let mut answer = loop {
+            let facts = || Facts {
+                namespace: &namespace.labels,
+                templates: &lookups,
+                retry: retry_objects,
+                ..Facts::offline(judge)
+            };
+            let judged = if defers_users { &[] } else { users.as_slice() };
+            let with_users = Some((cluster, judged)).filter(|_| !judged.is_empty());
+            let answer = self.ask(judged.len() > FEW_USERS, facts, with_users).await?;
+
             // Two writes in quick succession must not close a cycle behind the cache's back.
-            let distrusts_cache =
-                decision.denies_on_other_objects() || self.write.template().is_some();
-            if !lookups.fetch_wanted(distrusts_cache).await {
-                break decision;
+            let distrusts_cache = answer.decision.denies_on_other_objects() || template.is_some();
+            let fetch = lookups.fetch_wanted(distrusts_cache);
+            let (has_fetched, is_relabelled) = match answer.decision.outcome() {
+                Outcome::Denied => {
+                    let confirm = namespace.confirm(&cluster.api, self.deadlines.confirming());
+                    Box::pin(join(fetch, confirm)).await
+                }
+                _ => (fetch.await, false),
+            };
+            if is_relabelled {
+                for user in users.iter_mut().filter(|user| user.rollout.id.namespace == name) {
+                    user.namespace = Arc::clone(&namespace.labels);
+                }
+            }
+            if !has_fetched && !is_relabelled && !std::mem::take(&mut defers_users) {
+                break answer;
             }
         };
-        let with_users = self.with_users(cluster, |users| {
-            self.ask(&Facts { templates: &lookups, users: Some(users), ..facts() })
-        });
-        decision = with_users.await.unwrap_or(decision);
+
+        if let Some(Err(error)) = retry {
+            lookups.failures.insert(0, format!("admitted this retry unchecked: {error}"));
+            answer.unchecked = Some(Unchecked::LookupFailed);
+        }
+        if let Some(failure) = namespace.failure {
+            lookups.failures.insert(0, failure);
+            enforce_nothing(&mut answer);
+        }
         self.state.metrics.count_failed_lookups(lookups.failures.len());
-        decision.notices.append(&mut lookups.failures);
-        self.offer_events(cluster, &decision);
-        decision
+        answer.decision.notices.append(&mut lookups.failures);
+        self.offer_events(cluster, &answer.decision);
+        Some(answer)
+    }
+
+    fn needs_retry_objects(&self, judge: Judge<'_>, namespace: &Namespace<'_>) -> bool {
+        let facts = Facts { namespace: &namespace.labels, ..Facts::offline(judge) };
+        match self.route {
+            Route::Validate => facts.mode() != Mode::Off,
+            Route::Mutate => admission::may_repair(&facts),
+        }
+    }
+
+    /// The one place that calls the core. `None` if it is heavy work, and got no turn in time.
+    async fn ask<'f>(
+        &self,
+        has_many_users: bool,
+        facts: impl Fn() -> Facts<'f> + Send + Sync,
+        users: Option<(&Cluster, &[User])>,
+    ) -> Option<Answer> {
+        let deadline = self.deadlines.waiting();
+        let work = || {
+            let is_out_of_time = || Instant::now() > deadline;
+            let users = users.map(|(cluster, rollouts)| Users {
+                rollouts,
+                templates: &*cluster.watches.cache,
+                is_out_of_time: &is_out_of_time,
+            });
+            let facts = Facts { users: users.as_ref(), ..facts() };
+            let decision = match self.route {
+                Route::Validate => admission::validate(self.review, self.write, &facts),
+                Route::Mutate => admission::mutate(self.review, self.write, &facts),
+            };
+            Answer { unchecked: Unchecked::by_the_core(self.write, &decision), decision }
+        };
+        let is_heavy = has_many_users || (self.is_large && self.write.id().is_some());
+        if is_heavy { heavy::run(deadline, work).await } else { Some(work()) }
     }
 
     /// Only for a write that takes place. Argo CD hides warnings, but shows Events.
@@ -107,27 +158,16 @@ impl Call<'_> {
             }
         }
     }
+}
 
-    /// `None` if the write touches no template that a Rollout uses.
-    async fn with_users(
-        &self,
-        cluster: &Cluster,
-        ask: impl FnOnce(&Users<'_>) -> Decision + Send,
-    ) -> Option<Decision> {
-        let template = self.write.template().filter(|_| self.route == Route::Validate)?;
-        let cache = &*cluster.watches.cache;
-        let rollouts = Some(cache.users_of(&template.id)).filter(|users| !users.is_empty())?;
-        let ask = || {
-            let is_out_of_time = || self.started.elapsed() > self.timeout / 2;
-            ask(&Users { rollouts: &rollouts, templates: cache, is_out_of_time: &is_out_of_time })
-        };
-        Some(self.state.run(self.is_large || rollouts.len() > FEW_USERS, ask).await)
-    }
-
-    fn ask(&self, facts: &Facts<'_>) -> Decision {
-        match self.route {
-            Route::Validate => admission::validate(self.review, self.write, facts),
-            Route::Mutate => admission::mutate(self.review, self.write, facts),
-        }
+/// Under a mode that is only a guess, denials become warnings.
+fn enforce_nothing(answer: &mut Answer) {
+    let decision = &mut answer.decision;
+    let has_denials = decision.denials().next().is_some();
+    if has_denials || decision.mode == Mode::Off {
+        decision.waved = decision.waved.or(has_denials.then_some(Waved::ByMode));
+        let notice = "admitted this object because its namespace's mode could not be confirmed";
+        decision.notices.insert(0, notice.into());
+        answer.unchecked = Some(Unchecked::ModeUnreadable);
     }
 }

@@ -15,7 +15,7 @@ pub const BYTES_PER_CONNECTION: usize = 128 * KIB;
 pub const LARGE_BODY: usize = MIB;
 pub const ORDINARY_BYTES_IN_FLIGHT: usize = 16 * MIB;
 pub const LARGE_BYTES_IN_FLIGHT: usize = 64 * MIB;
-/// How long a body waits for room before it is refused.
+/// How long a body waits for room at most.
 pub const ROOM_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// At the limit, a new connection replaces the one that has been quiet longest.

@@ -1,5 +1,6 @@
-//! Accepts connections and serves a router on them, over TLS or not, until it is told to drain.
+//! Accepts connections and serves requests on them, over TLS or not, until it is told to drain.
 
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
@@ -7,7 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use futures::FutureExt;
+use hyper::body::{Body, Bytes, Incoming};
 use hyper::service::{Service, service_fn};
+use hyper::{Request, Response};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
@@ -15,6 +19,7 @@ use hyper_util::service::TowerToHyperService;
 use rustls::ServerConfig;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::time::Instant;
 use tokio_rustls::TlsAcceptor;
 
 use super::connections::{Connection, Connections};
@@ -22,6 +27,24 @@ use super::limits::{
     BYTES_PER_CONNECTION, DRAIN_TIMEOUT, MAX_ADMIN_CONNECTIONS, MAX_CONNECTIONS, MAX_HEADERS,
     MAX_STREAMS_PER_CONNECTION,
 };
+
+/// Answers a request, given its connection and when it arrived.
+pub(super) trait Handler:
+    Fn(Request<Incoming>, Arc<Connection>, Instant) -> Self::Reply + Clone + Send + 'static
+{
+    type Reply: Future<Output = Response<Self::Body>> + Send + 'static;
+    type Body: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static;
+}
+
+impl<F, R, B> Handler for F
+where
+    F: Fn(Request<Incoming>, Arc<Connection>, Instant) -> R + Clone + Send + 'static,
+    R: Future<Output = Response<B>> + Send + 'static,
+    B: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
+{
+    type Reply = R;
+    type Body = B;
+}
 
 pub struct Listener {
     socket: TcpListener,
@@ -43,6 +66,20 @@ impl Listener {
         tls: Option<Arc<ServerConfig>>,
         stop: impl Future<Output = ()>,
     ) {
+        let router = TowerToHyperService::new(router);
+        let handle = move |mut request: Request<Incoming>, connection: Arc<Connection>, _| {
+            request.extensions_mut().insert(connection);
+            router.call(request).map(|Ok(response)| response)
+        };
+        self.serve_with(handle, tls, stop).await;
+    }
+
+    pub(super) async fn serve_with(
+        self,
+        handle: impl Handler,
+        tls: Option<Arc<ServerConfig>>,
+        stop: impl Future<Output = ()>,
+    ) {
         let limit = if tls.is_some() { MAX_CONNECTIONS } else { MAX_ADMIN_CONNECTIONS };
         let connections = Arc::new(Connections::new(limit));
         let graceful = GracefulShutdown::new();
@@ -54,7 +91,7 @@ impl Listener {
             };
             let (connections, connection) = (Arc::clone(&connections), connections.open());
             let session = Session {
-                router: router.clone(),
+                handle: handle.clone(),
                 connection: Arc::clone(&connection),
                 watcher: graceful.watcher(),
             };
@@ -87,13 +124,13 @@ impl Listener {
     }
 }
 
-struct Session {
-    router: Router,
+struct Session<H> {
+    handle: H,
     connection: Arc<Connection>,
     watcher: Watcher,
 }
 
-impl Session {
+impl<H: Handler> Session<H> {
     async fn run(self, stream: TcpStream, tls: Option<Arc<ServerConfig>>) {
         let _ = stream.set_nodelay(true);
         let Some(tls) = tls else { return self.serve(stream).await };
@@ -104,12 +141,12 @@ impl Session {
     }
 
     async fn serve(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
-        let Self { router, connection, watcher } = self;
-        let router = TowerToHyperService::new(router);
-        let service = service_fn(move |mut request: hyper::Request<_>| {
-            connection.note_request();
-            request.extensions_mut().insert(Arc::clone(&connection));
-            router.call(request)
+        let Self { handle, connection, watcher } = self;
+        let service = service_fn(move |request| {
+            let now = Instant::now();
+            connection.note_request(now);
+            // Boxed, or hyper and tokio would copy this large future at each hand-over.
+            Box::pin(handle(request, Arc::clone(&connection), now)).map(Ok::<_, Infallible>)
         });
         let mut builder = Builder::new(TokioExecutor::new());
         builder.http1().max_buf_size(MAX_HEADERS);

@@ -3,21 +3,22 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use prometheus_client::encoding::prometheus_text;
+use prometheus_client::encoding::{EncodeLabelSet, LabelSetEncoder, prometheus_text};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
-use prometheus_client::registry::{Metric, Registry};
+use prometheus_client::registry::Registry;
 
 use super::audit_metrics::AuditMetrics;
-use super::decide::Route;
-use crate::admission::{Decision, Review};
+use super::log::DROPPED_LINES;
+use super::register::{Labels, new, registered};
+use super::route::Route;
+use super::unchecked::{Answer, Unchecked};
+use crate::admission::{Operation, Outcome, Review};
 use crate::argo::{ArgoVersion, Kind};
 use crate::certs::Certificates;
 use crate::cluster::{Delivery, Watches};
-
-pub(super) type Labels<const N: usize, Value = &'static str> = [(&'static str, Value); N];
 
 const LATENCY_BUCKETS: [f64; 14] =
     [0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
@@ -26,8 +27,10 @@ pub(super) struct Metrics {
     registry: Registry,
     audit: Mutex<AuditMetrics>,
     events: Family<Labels<1>, Counter>,
-    requests: Family<Labels<4>, Counter>,
-    latency: Family<Labels<1>, Histogram>,
+    requests: Family<RequestLabels, Counter>,
+    /// By route.
+    latency: [Histogram; 2],
+    unchecked: Family<Labels<1>, Counter>,
     refusals: Family<Labels<1>, Counter>,
     findings: Family<Labels<2>, Counter>,
     waivers: Family<Labels<1>, Counter>,
@@ -40,33 +43,41 @@ pub(super) struct Metrics {
     build: Family<Labels<2, String>, Gauge>,
 }
 
-fn registered<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
-    registry.register(name, help, metric.clone());
-    metric
-}
+/// Hashed for every review, which is quicker as enums than as their names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct RequestLabels(Route, Option<Kind>, Operation, Outcome);
 
-pub(super) fn new<M: Metric + Clone + Default>(
-    registry: &mut Registry,
-    name: &str,
-    help: &str,
-) -> M {
-    registered(registry, name, help, M::default())
+impl EncodeLabelSet for RequestLabels {
+    fn encode(&self, encoder: &mut LabelSetEncoder<'_>) -> std::fmt::Result {
+        let Self(route, kind, operation, outcome) = self;
+        let labels = [
+            ("route", route.name()),
+            ("kind", kind.map_or("other", Kind::name)),
+            ("operation", operation.name()),
+            ("outcome", outcome.name()),
+        ];
+        labels.encode(encoder)
+    }
 }
 
 impl Metrics {
     pub fn new() -> Self {
         let mut registry = Registry::with_prefix("rollout_guard");
         let into = &mut registry;
-        let latency =
+        let latency: Family<Labels<1>, Histogram> =
             Family::new_with_constructor((|| Histogram::new(LATENCY_BUCKETS)) as fn() -> _);
+        let latency =
+            registered(into, "request_duration_seconds", "Time to answer a review", latency);
+        into.register(
+            "dropped_log_lines",
+            "Log lines lost because standard error was not read",
+            DROPPED_LINES.clone(),
+        );
         let metrics = Self {
             requests: new(into, "requests", "Reviews answered"),
-            latency: registered(
-                into,
-                "request_duration_seconds",
-                "Time to answer a review",
-                latency,
-            ),
+            latency: Route::ALL
+                .map(|route| latency.get_or_create_owned(&[("route", route.name())])),
+            unchecked: new(into, "unchecked", "Writes that were admitted unchecked"),
             refusals: new(into, "refused_requests", "Requests that got an HTTP error"),
             findings: new(into, "findings", "Findings at admission"),
             waivers: new(into, "waivers_used", "Findings at admission that a waiver excused"),
@@ -108,25 +119,22 @@ impl Metrics {
         for delivery in Delivery::ALL {
             drop(metrics.events.get_or_create(&[("result", delivery.name())]));
         }
+        for reason in Unchecked::ALL {
+            drop(metrics.unchecked.get_or_create(&[("reason", reason.name())]));
+        }
         metrics.config_is_current.set(1);
         metrics
     }
 
-    pub fn count_decision(
-        &self,
-        route: Route,
-        review: &Review<'_>,
-        decision: &Decision,
-        took: Duration,
-    ) {
-        let labels = [
-            ("route", route.name()),
-            ("kind", review.kind().map_or("other", Kind::name)),
-            ("operation", review.operation.name()),
-            ("outcome", decision.outcome().name()),
-        ];
+    pub fn count_answer(&self, route: Route, review: &Review<'_>, answer: &Answer, took: Duration) {
+        let Answer { decision, unchecked } = answer;
+        let labels = RequestLabels(route, review.kind(), review.operation, decision.outcome());
         self.requests.get_or_create(&labels).inc();
-        self.latency.get_or_create(&[("route", route.name())]).observe(took.as_secs_f64());
+        self.latency[route as usize].observe(took.as_secs_f64());
+        // A write passes both routes, and only one of them checks it.
+        if let (Route::Validate, Some(reason)) = (route, unchecked) {
+            self.unchecked.get_or_create(&[("reason", reason.name())]).inc();
+        }
         for finding in &decision.findings {
             self.findings
                 .get_or_create(&[("rule", finding.rule.id), ("level", finding.level.name())])
@@ -151,7 +159,9 @@ impl Metrics {
     }
 
     pub fn count_failed_lookups(&self, count: usize) {
-        self.failed_lookups.inc_by(count as u64);
+        if count > 0 {
+            self.failed_lookups.inc_by(count as u64);
+        }
     }
 
     pub fn count_config_reload(&self, is_success: bool) {

@@ -9,7 +9,7 @@ use tokio::time::{sleep, timeout};
 use super::state::State;
 use crate::argo::ArgoVersion;
 use crate::cluster::{Api, ApiError, detect_argo_version};
-use crate::files::read_config;
+use crate::files::{parse_documents, read_config};
 use crate::policy::Config;
 
 /// Unlike inotify, polling follows the kubelet's symlink swaps.
@@ -30,7 +30,7 @@ pub(super) async fn follow_config(state: Arc<State>, path: PathBuf, loaded: Stri
             continue;
         }
         handled = seen;
-        let read = read.and_then(|(config, text)| match text.is_empty() {
+        let read = read.and_then(|(config, text)| match has_no_content(&text) {
             true => Err("the config file was emptied; write {} to ask for the defaults".to_owned()),
             false => Ok(config),
         });
@@ -44,6 +44,11 @@ pub(super) async fn follow_config(state: Arc<State>, path: PathBuf, loaded: Stri
             tracing::info!("config reloaded");
         }
     }
+}
+
+/// Blank, or only comments, `---` or `null`: what a failed template or a truncating editor leaves.
+fn has_no_content(text: &str) -> bool {
+    parse_documents(text).is_ok_and(|documents| documents.iter().all(serde_json::Value::is_null))
 }
 
 async fn read_again(path: PathBuf) -> Result<(Config, String), String> {

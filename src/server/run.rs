@@ -9,15 +9,18 @@ use std::time::Duration;
 
 use futures::future::{FutureExt, OptionFuture};
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::{Semaphore, oneshot, watch};
+use tokio::sync::{oneshot, watch};
 use tokio::task::JoinSet;
 
+use super::auditor::{self, AuditSettings};
+use super::body::Budget;
+use super::listener::Listener;
 use super::metrics::Metrics;
 use super::state::{Cluster, State};
-use super::{AuditSettings, Listener, admin, auditor, reload, webhook};
+use super::{admin, reload, webhook};
 use crate::argo::{ArgoVersion, Version};
 use crate::certs;
-use crate::cluster::{Api, Recorder, Watches};
+use crate::cluster::{Api, Recorder, Watches, run_aside};
 use crate::files::read_config;
 
 pub struct Settings {
@@ -68,7 +71,7 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
         certificates: certs::start(settings.certificates, client).await?,
         cluster: settings.api.map(|api| Cluster { watches: Watches::start(&api), api, recorder }),
         metrics: Metrics::new(),
-        heavy_work: Semaphore::new(1),
+        budget: Budget::default(),
         is_stopping: AtomicBool::new(false),
     });
     let mut background = JoinSet::new();
@@ -84,16 +87,18 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
     }
     let (stop_auditing, stopped_auditing) = oneshot::channel::<()>();
     let auditor = settings.audit.map(|audit| {
-        tokio::spawn(auditor::run(Arc::clone(&state), audit, stopped_auditing.map(drop)))
+        tokio::spawn(run_aside(auditor::run(Arc::clone(&state), audit, stopped_auditing.map(drop))))
     });
     background.spawn(admin.serve(admin::routes(Arc::clone(&state)), None, std::future::pending()));
 
     tracing::info!(%listen, %admin_listen, version = env!("CARGO_PKG_VERSION"), "serving");
     let stop =
         stop_on_signal(&state, signals, settings.shutdown_delay).map(|()| drop(stop_auditing));
-    webhook
-        .serve(webhook::routes(Arc::clone(&state)), Some(state.certificates.server_config()), stop)
-        .await;
+    let (tls, shared) = (state.certificates.server_config(), Arc::clone(&state));
+    let handle = move |request, connection, started| {
+        webhook::handle(Arc::clone(&shared), request, connection, started)
+    };
+    webhook.serve_with(handle, Some(tls), stop).await;
     OptionFuture::from(auditor).await;
     tracing::info!("stopped");
     Ok(())

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 
+use super::body::Budget;
 use super::metrics::Metrics;
 use crate::argo::ArgoVersion;
 use crate::certs::Certificates;
@@ -18,8 +19,7 @@ pub(super) struct State {
     pub cluster: Option<Cluster>,
     pub certificates: Certificates,
     pub metrics: Metrics,
-    /// Held while judging something large, so that such work takes one core at most.
-    pub heavy_work: Semaphore,
+    pub budget: Budget,
     pub is_stopping: AtomicBool,
 }
 
@@ -38,20 +38,4 @@ impl State {
     pub fn judge<'a>(&self, config: &'a Config) -> Judge<'a> {
         Judge::at(jiff::Timestamp::now(), config, self.argo_version.borrow().unwrap_or_default())
     }
-
-    /// Heavy work waits its turn, and does not hold up the other requests on this thread.
-    pub async fn run<T: Send>(&self, is_heavy: bool, work: impl FnOnce() -> T + Send) -> T {
-        if !is_heavy {
-            return work();
-        }
-        let _turn = self.heavy_work.acquire().await;
-        tokio::task::block_in_place(|| on_own_thread(work))
-    }
-}
-
-/// glibc keeps what a thread has freed for that thread, so heavy work that wandered over the pool
-/// would leave its peak in each. A new thread inherits the memory of the last one that ended.
-fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| scope.spawn(work).join())
-        .unwrap_or_else(|cause| std::panic::resume_unwind(cause))
 }

@@ -1,63 +1,60 @@
 //! `POST /validate` and `POST /mutate`.
 
-use std::panic::AssertUnwindSafe;
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::Request;
-use axum::http::{HeaderValue, StatusCode, Version, header};
-use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use futures::FutureExt;
+use http_body_util::Full;
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{self, HeaderValue};
+use hyper::{Method, Request, StatusCode, Version};
 use tokio::time::Instant;
 
-use super::body::{Budget, Refusal};
-use super::decide::{Call, Route};
-use super::limits::{BYTES_PER_CONNECTION, DEFAULT_REVIEW_TIMEOUT};
+use super::body::{Budget, Received, Refusal, without_objects};
+use super::connections::Connection;
+use super::deadlines::Deadlines;
+use super::decide::Call;
+use super::heavy;
+use super::limits::BYTES_PER_CONNECTION;
+use super::route::Route;
 use super::state::State;
-use crate::admission::{self, BadReview, Decision, Review};
-use crate::argo::{GoDuration, Kind};
+use super::unchecked::{Answer, Unchecked};
+use crate::admission::{self, BadReview, Review};
+use crate::argo::Kind;
 use crate::rules::Level;
 use crate::text::{printable, shortened};
 
-pub(super) fn routes(state: Arc<State>) -> Router {
-    let budget = Arc::new(Budget::default());
-    let handler = |route| {
-        let (state, budget) = (Arc::clone(&state), Arc::clone(&budget));
-        post(move |request| async move { handle(&state, &budget, route, request).await })
-    };
-    Router::new()
-        .route("/validate", handler(Route::Validate))
-        .route("/mutate", handler(Route::Mutate))
-}
+type Response = hyper::Response<Full<Bytes>>;
 
-/// `/validate` with the same limits and another answer: the floor that benchmarks compare with.
-pub fn routes_for(answer: fn(&[u8]) -> Vec<u8>) -> Router {
-    let budget = Arc::new(Budget::default());
-    let handler = move |request| async move {
-        budget.receive(request).await.map_or_else(refused, |body| json(answer(&body.bytes)))
+/// Two fixed paths need no router, which would box and clone its way through every review.
+pub(super) async fn handle(
+    state: Arc<State>,
+    request: Request<Incoming>,
+    connection: Arc<Connection>,
+    started: Instant,
+) -> Response {
+    let Some(route) = Route::at(request.uri().path()) else {
+        return explained(StatusCode::NOT_FOUND, "the paths are /validate and /mutate");
     };
-    Router::new().route("/validate", post(handler))
-}
-
-async fn handle(state: &State, budget: &Budget, route: Route, request: Request) -> Response {
-    let started = Instant::now();
-    let (timeout, version) = (timeout_of(&request), request.version());
-    let mut response = match budget.receive(request).await {
-        Err(refusal) => {
-            state.metrics.count_refusal(refusal.name());
-            refused(refusal)
-        }
-        Ok(body) => answer(state, route, &body.bytes, started, timeout).await.map_or_else(
-            |error| {
-                state.metrics.count_refusal("no_review");
-                (StatusCode::BAD_REQUEST, format!("{error}\n")).into_response()
-            },
-            json,
-        ),
+    if request.method() != Method::POST {
+        let mut response = explained(StatusCode::METHOD_NOT_ALLOWED, "a review is sent with POST");
+        response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
+        return response;
+    }
+    let (deadlines, version) = (Deadlines::of(request.uri(), started), request.version());
+    let exchange = Exchange { state: &state, route, deadlines };
+    let received = state.budget.receive(request.into_body(), Some(&connection), deadlines).await;
+    let reply = match received {
+        Ok(Received::Whole(body)) => exchange.answer(&body.bytes).await,
+        Ok(Received::WithoutObjects(review)) => exchange.answer_busy(&review),
+        Err(refusal) => Err(exchange.refuse(refusal)),
     };
+    let mut response = reply.map_or_else(|refused| *refused, json);
     // The API server then opens its next connection to a pod that stays.
     if version == Version::HTTP_11 && state.is_stopping.load(Ordering::Relaxed) {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
@@ -65,47 +62,90 @@ async fn handle(state: &State, budget: &Budget, route: Route, request: Request) 
     response
 }
 
-async fn answer(
-    state: &State,
-    route: Route,
-    body: &[u8],
-    started: Instant,
-    timeout: Duration,
-) -> Result<Vec<u8>, BadReview> {
-    let is_large = body.len() > BYTES_PER_CONNECTION;
-    let review = state.run(is_large, || Review::parse(body)).await?;
-    let decide = async {
-        let write = state.run(is_large, || review.write()).await;
-        Call { state, route, review: &review, write: &write, started, timeout, is_large }
-            .decide()
-            .await
+/// `/validate` with the same limits and another answer: the floor that benchmarks compare with.
+pub fn routes_for(answer: fn(&[u8]) -> Vec<u8>) -> Router {
+    let budget = Arc::new(Budget::default());
+    let handler = move |request: axum::extract::Request| async move {
+        let (parts, body) = request.into_parts();
+        let connection = parts.extensions.get::<Arc<Connection>>().map(Arc::as_ref);
+        match budget.receive(body, connection, Deadlines::of(&parts.uri, Instant::now())).await {
+            Ok(Received::Whole(body)) => json(answer(&body.bytes)),
+            Ok(Received::WithoutObjects(review)) => json(answer(&review)),
+            Err(refusal) => explained(refusal.status(), refusal),
+        }
     };
-    // A bug of ours must not block a release.
-    let decision = AssertUnwindSafe(decide).catch_unwind().await.unwrap_or_else(|_| Decision {
-        notices: vec![
-            "admitted this object unchecked after an internal error; please report it".into(),
-        ],
-        ..Decision::default()
-    });
-    let reply = admission::response(&review.uid, &decision);
-    let took = started.elapsed();
-    state.metrics.count_decision(route, &review, &decision, took);
-    log(route, &review, &decision, took);
-    Ok(reply)
+    Router::new().route("/validate", post(handler))
+}
+
+/// One request on its way to a reply.
+struct Exchange<'a> {
+    state: &'a State,
+    route: Route,
+    deadlines: Deadlines,
+}
+
+/// An AdmissionReview, or an HTTP error.
+type Reply = Result<Vec<u8>, Box<Response>>;
+
+impl Exchange<'_> {
+    /// A bug of ours must not block a release, so a panic admits.
+    async fn answer(&self, body: &[u8]) -> Reply {
+        let Self { state, route, deadlines } = *self;
+        let is_large = body.len() > BYTES_PER_CONNECTION;
+        let read = || -> Result<_, BadReview> {
+            let review = Review::parse(body)?;
+            Ok((catch_unwind(AssertUnwindSafe(|| review.write())).ok(), review))
+        };
+        let read =
+            if is_large { heavy::run(deadlines.waiting(), read).await } else { Some(read()) };
+        let Some(read) = read else {
+            return self.answer_busy(&without_objects(body).unwrap_or_default());
+        };
+        let (write, review) = read.map_err(|error| {
+            state.metrics.count_refusal("no_review");
+            Box::new(explained(StatusCode::BAD_REQUEST, error))
+        })?;
+        let answer = match &write {
+            Some(write) => {
+                let call = Call { state, route, review: &review, write, deadlines, is_large };
+                AssertUnwindSafe(call.decide()).catch_unwind().await.ok()
+            }
+            None => None,
+        };
+        Ok(self.reply(&review, &answer.unwrap_or_else(|| Answer::internal_error(route))))
+    }
+
+    fn answer_busy(&self, without_objects: &[u8]) -> Reply {
+        let review = Review::parse(without_objects).map_err(|_| self.refuse(Refusal::Busy))?;
+        Ok(self.reply(&review, &Answer::busy(self.route)))
+    }
+
+    fn reply(&self, review: &Review<'_>, answer: &Answer) -> Vec<u8> {
+        let reply = admission::response(&review.uid, &answer.decision);
+        let took = self.deadlines.started.elapsed();
+        self.state.metrics.count_answer(self.route, review, answer, took);
+        log(self.route, review, answer, took);
+        reply
+    }
+
+    fn refuse(&self, refusal: Refusal) -> Box<Response> {
+        self.state.metrics.count_refusal(refusal.name());
+        Box::new(explained(refusal.status(), refusal))
+    }
 }
 
 /// Names and rule ids only: messages quote the object.
-fn log(route: Route, review: &Review<'_>, decision: &Decision, took: Duration) {
-    let inert = |text| printable(&shortened(text, 253)).into_owned();
+fn log(route: Route, review: &Review<'_>, answer: &Answer, took: Duration) {
+    let Answer { decision, unchecked } = answer;
     let ids = |level| Some(decision.rule_ids(level)).filter(|ids| !ids.is_empty());
     tracing::info!(
         route = route.name(),
-        uid = inert(&review.uid),
+        uid = &*inert(&review.uid),
         operation = review.operation.name(),
         kind = review.kind().map_or("other", Kind::name),
-        namespace = inert(&review.namespace),
-        name = inert(&review.name),
-        user = inert(&review.user_info.username),
+        namespace = &*inert(&review.namespace),
+        name = &*inert(&review.name),
+        user = &*inert(&review.user_info.username),
         dry_run = review.is_dry_run().then_some(true),
         mode = decision.mode.name(),
         outcome = decision.outcome().name(),
@@ -113,24 +153,32 @@ fn log(route: Route, review: &Review<'_>, decision: &Decision, took: Duration) {
         warnings = ids(Level::Warn),
         waived = Some(decision.waived_rule_ids()).filter(|ids| !ids.is_empty()),
         notices = Some(decision.notices.len()).filter(|count| *count > 0),
+        unchecked = unchecked.map(Unchecked::name),
         micros = u64::try_from(took.as_micros()).ok(),
         "decision"
     );
 }
 
-/// The API server sends its own as `?timeout=10s`, and allows 30 at most.
-fn timeout_of(request: &Request) -> Duration {
-    let mut query = request.uri().query().unwrap_or_default().split('&');
-    match query.find_map(|pair| pair.strip_prefix("timeout=")).map(GoDuration::parse) {
-        Some(GoDuration::Known(timeout)) => timeout.min(3 * DEFAULT_REVIEW_TIMEOUT),
-        _ => DEFAULT_REVIEW_TIMEOUT,
+fn inert(text: &str) -> Cow<'_, str> {
+    const LONGEST_NAME: usize = 253;
+    if text.len() <= LONGEST_NAME {
+        return printable(text);
     }
+    Cow::Owned(printable(&shortened(text, LONGEST_NAME)).into_owned())
 }
 
 fn json(body: Vec<u8>) -> Response {
-    ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], body).into_response()
+    response(StatusCode::OK, const { HeaderValue::from_static("application/json") }, body)
 }
 
-fn refused(refusal: Refusal) -> Response {
-    (refusal.status(), format!("{refusal}\n")).into_response()
+fn explained(status: StatusCode, cause: impl std::fmt::Display) -> Response {
+    let text = HeaderValue::from_static("text/plain; charset=utf-8");
+    response(status, text, format!("{cause}\n").into())
+}
+
+fn response(status: StatusCode, content_type: HeaderValue, body: Vec<u8>) -> Response {
+    let mut response = Response::new(body.into());
+    *response.status_mut() = status;
+    response.headers_mut().insert(header::CONTENT_TYPE, content_type);
+    response
 }

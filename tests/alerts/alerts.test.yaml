@@ -77,6 +77,23 @@ tests:
         expr: count by (alertname, alertstate) (ALERTS)
         exp_samples: [{labels: '{alertname="RolloutGuardAuditFailing", alertstate="firing"}', value: 1}]
 
+  - name: a write that is admitted unchecked alerts by its reason, and an old one does not
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'rollout_guard_unchecked_total{job="rollout-guard", instance="a", reason="too_large"}', values: 0x20 1x40}
+      - {series: 'rollout_guard_unchecked_total{job="rollout-guard", instance="a", reason="busy"}', values: 3x60}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: RolloutGuardAdmittedUnchecked}
+      - eval_time: 25m
+        alertname: RolloutGuardAdmittedUnchecked
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: too_large}
+            exp_annotations:
+              summary: rollout-guard admitted a write unchecked (too_large).
+              description: The log's decision lines with the key "unchecked" name the object and the user.
+      - {eval_time: 45m, alertname: RolloutGuardAdmittedUnchecked}
+
   - name: findings alert by namespace, through a change of leader, until they are gone
     interval: 1m
     input_series:

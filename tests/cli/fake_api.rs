@@ -22,6 +22,8 @@ pub enum Get {
 #[derive(Default)]
 pub struct Script {
     pub get: Get,
+    /// For a `get` of a namespace. The list holds `demo`, with no labels, and no watch changes it.
+    pub namespace: Get,
     /// What a list of AnalysisTemplates holds.
     pub templates: Vec<Value>,
     /// Raising this expires every open watch.
@@ -38,6 +40,10 @@ impl FakeApi {
 
     /// Starts a server that takes this for its cluster.
     pub fn serve(&self) -> Server {
+        self.serve_with("{}")
+    }
+
+    pub fn serve_with(&self, config: &str) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let kubeconfig = json!({
             "current-context": "fake",
@@ -52,8 +58,8 @@ impl FakeApi {
             }
         });
         let server = Server::start(
-            "--argo-version 1.9.1 --audit-interval 0 --no-events",
-            &[("kubeconfig", &kubeconfig.to_string())],
+            "--argo-version 1.9.1 --audit-interval 0 --no-events --config config.yaml",
+            &[("kubeconfig", &kubeconfig.to_string()), ("config.yaml", config)],
         );
         server.wait_until_ready();
         server
@@ -71,7 +77,8 @@ impl FakeApi {
         let script = || self.0.lock().unwrap();
         let (get, generation) = {
             let script = script();
-            (script.get.clone(), script.generation)
+            let is_namespace = target.contains("/api/v1/namespaces/");
+            (if is_namespace { &script.namespace } else { &script.get }.clone(), script.generation)
         };
 
         if target.contains("watch=true") {

@@ -16,6 +16,8 @@ mod parity;
 mod serve;
 mod serve_faults;
 mod serve_limits;
+mod serve_log;
+mod serve_mode;
 mod server;
 mod simulate;
 mod workspace;

@@ -18,6 +18,10 @@ fn it_answers_over_http_1_and_refuses_what_is_no_review() {
     assert_eq!(server.send("/mutate", &template_review(json!({})))["patchType"], "JSONPatch");
     let (status, reason) = server.post("/validate", b"[");
     assert!(status == 400 && reason.starts_with("the body is no AdmissionReview: "), "{reason}");
+    assert_eq!(server.post("/other", b"").0, 404);
+    let mut stream = server.connect();
+    stream.write_all(b"GET /validate HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
+    assert_eq!(read_reply(&mut stream).0, 405);
     assert_eq!((server.admin("/livez").0, server.admin("/readyz").0), (200, 200));
 }
 
@@ -86,6 +90,24 @@ fn a_changed_config_is_picked_up_and_a_broken_one_leaves_the_last_good_one() {
             .contains(r#"unknown mode "enf""#)
     );
     server.wait_for_metric("rollout_guard_config_last_reload_successful 0");
+}
+
+#[test]
+fn a_config_with_no_content_leaves_the_last_good_one_and_an_empty_map_asks_for_the_defaults() {
+    let server =
+        Server::start("--no-cluster --config config.yaml", &[("config.yaml", "mode: audit\n")]);
+    for (earlier, text) in
+        ["\u{feff} \r\n", "# mode: audit\n", "---\n", "null\n"].iter().enumerate()
+    {
+        std::fs::write(server.file("config.yaml"), text).unwrap();
+        let failures = earlier + 1;
+        server.wait_for_metric(&format!(
+            r#"rollout_guard_config_reloads_total{{result="failure"}} {failures}"#
+        ));
+        assert!(!server.denies_bad_template(), "{text:?}");
+    }
+    std::fs::write(server.file("config.yaml"), "{}\n").unwrap();
+    wait_for("the defaults", || server.denies_bad_template().then_some(()));
 }
 
 #[test]

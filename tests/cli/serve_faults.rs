@@ -84,6 +84,7 @@ fn a_lookup_that_fails_or_hangs_ends_in_a_warning() {
         );
         assert!(server.denies_bad_template(), "what rests on no lookup is still denied");
     }
+    server.wait_for_metric(r#"rollout_guard_unchecked_total{reason="lookup_failed"} 4"#);
 }
 
 #[test]

@@ -112,6 +112,40 @@ fn when_large_bodies_fill_their_budget_only_large_bodies_are_refused() {
 }
 
 #[test]
+fn a_review_that_finds_no_room_in_time_is_admitted_with_a_warning() {
+    let server = Server::offline();
+    let mut hog = server.connect();
+    hog.write_all(&[head("/validate", MAX_BODY), vec![b' '; 16 << 20]].concat()).unwrap();
+
+    // In the API server's order.
+    let start = r#"{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{"uid":"the-uid","name":"big","object":"#;
+    let body = format!(r#"{start}"{}"}}}}}}"#, "x".repeat(17 << 20));
+    let (status, reply) = server.post("/validate?timeout=1s", body.as_bytes());
+    assert_eq!(status, 200, "{reply}");
+    for part in [r#""uid":"the-uid","allowed":true"#, "admitted this object unchecked: other large"]
+    {
+        assert!(reply.contains(part), "{reply}");
+    }
+    let line = server.logged("decision");
+    assert_eq!([&line["name"], &line["unchecked"]], ["big", "busy"]);
+    server.wait_for_metric(r#"rollout_guard_unchecked_total{reason="busy"} 1"#);
+}
+
+#[test]
+fn an_object_that_is_padded_or_unreadable_is_counted_once() {
+    let server = Server::offline();
+    let padded = template_review(json!({"failureLimit": 1, "padding": vec![json!({}); 260_000]}));
+    let mut unreadable = template_review(json!({}));
+    unreadable["request"]["object"]["spec"]["metrics"] = json!("no list");
+    for (review, reason) in [(padded, "too_large"), (unreadable, "unreadable")] {
+        server.send("/mutate", &review);
+        let response = server.send("/validate", &review);
+        assert!(response["warnings"].to_string().contains("unchecked"), "{response}");
+        server.wait_for_metric(&format!(r#"rollout_guard_unchecked_total{{reason="{reason}"}} 1"#));
+    }
+}
+
+#[test]
 fn idle_connections_make_room_for_new_ones() {
     let server = Server::offline();
     let mut oldest = server.connect();

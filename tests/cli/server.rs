@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -59,6 +59,27 @@ impl Server {
 
     /// It runs in a folder that holds `files`; `kubeconfig` is the one that it reads.
     pub fn start(flags: &str, files: &[(&str, &str)]) -> Self {
+        let mut server = Self::spawn(flags, files, Stdio::from);
+        server.learn_addresses(&server.logged("serving"));
+        server
+    }
+
+    /// With no cluster, and with its log in a pipe that only the caller reads.
+    pub fn piped() -> (Self, BufReader<ChildStderr>) {
+        let mut server = Self::spawn("--no-cluster --shutdown-delay 0s", &[], |_| Stdio::piped());
+        let mut log = BufReader::new(server.process.stderr.take().unwrap());
+        let serving =
+            log.by_ref().lines().map(Result::unwrap).find(|it| it.contains("admin_listen"));
+        server.learn_addresses(&serde_json::from_str(&serving.unwrap()).unwrap());
+        (server, log)
+    }
+
+    fn learn_addresses(&mut self, serving: &Value) {
+        self.address = serving["listen"].as_str().unwrap().into();
+        self.admin = serving["admin_listen"].as_str().unwrap().into();
+    }
+
+    fn spawn(flags: &str, files: &[(&str, &str)], log: fn(std::fs::File) -> Stdio) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let pair = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let (cert, key) = (pair.cert.pem(), pair.signing_key.serialize_pem());
@@ -76,7 +97,7 @@ impl Server {
             .env_clear()
             .env("KUBECONFIG", "kubeconfig")
             .current_dir(&folder)
-            .stderr(std::fs::File::create(folder.path().join("log")).unwrap())
+            .stderr(log(std::fs::File::create(folder.path().join("log")).unwrap()))
             .spawn()
             .unwrap();
         #[expect(deprecated, reason = "ring is the one provider in the build")]
@@ -90,12 +111,7 @@ impl Server {
                 .with_root_certificates(roots)
                 .with_no_client_auth(),
         );
-        let mut server =
-            Self { process, folder, client, address: String::new(), admin: String::new() };
-        let serving = server.logged("serving");
-        server.address = serving["listen"].as_str().unwrap().into();
-        server.admin = serving["admin_listen"].as_str().unwrap().into();
-        server
+        Self { process, folder, client, address: String::new(), admin: String::new() }
     }
 
     pub fn file(&self, name: &str) -> PathBuf {

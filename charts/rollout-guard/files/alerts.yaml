@@ -39,6 +39,12 @@ groups:
         annotations:
           summary: rollout-guard cannot read its config file.
           description: Running pods keep the last good one, and new pods do not start. The log has the cause.
+      - alert: RolloutGuardAdmittedUnchecked
+        expr: sum by (reason) (increase(rollout_guard_unchecked_total{job="rollout-guard"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: rollout-guard admitted a write unchecked ({{ $labels.reason }}).
+          description: The log's decision lines with the key "unchecked" name the object and the user.
       - alert: RolloutGuardAuditFailing
         expr: |-
           sum(increase(rollout_guard_audit_failures_total{job="rollout-guard"}[30m])) > 0

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::api::{Api, ApiError, Resource};
 use super::cache::Heading;
-use super::{Api, ApiError, Resource};
 use crate::argo::{Kind, Labels, Object, ObjectRef, POD_HASH_LABEL, ReplicaSet, Rollout};
 use crate::assess::rollback::{Revision, is_made_from};
 use crate::audit::{Gap, Inventory};
 
-pub struct Survey<'a> {
+pub struct InventoryReader<'a> {
     pub api: &'a Api,
     /// Empty for all of them.
     pub namespace: &'a str,
@@ -23,7 +23,7 @@ pub struct Survey<'a> {
     pub progress: &'a (dyn Fn(Resource, usize) + Sync),
 }
 
-impl Survey<'_> {
+impl InventoryReader<'_> {
     /// Returns their names.
     pub async fn read_namespaces(&self, into: &mut Inventory) -> Result<Vec<String>, ApiError> {
         let found = match self.namespace {

@@ -1,0 +1,3 @@
+//! Released names that the product does not use.
+
+pub(crate) mod cluster;
