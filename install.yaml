@@ -370,20 +370,9 @@ webhooks:
     matchConditions:
       - name: not-being-deleted
         expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
-      - name: not-made-by-a-rollout
-        expression: |-
-          request.kind.kind != 'Experiment' ||
-          !object.?metadata.?ownerReferences.orValue([]).exists(owner,
-            owner.?controller.orValue(false) && owner.kind == 'Rollout' &&
-            owner.apiVersion.startsWith('argoproj.io/'))
-      - name: status-write-is-a-retry
-        expression: |-
-          request.?subResource.orValue('') != 'status' || (
-            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
-            (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
       - name: update-changes-what-is-judged
         expression: |-
-          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || type(object.?spec.orValue(null)) == map && (
             request.kind.kind == 'Rollout' ?
               ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
                'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
@@ -393,6 +382,21 @@ webhooks:
               object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
               oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
             object.?spec != oldObject.?spec)
+      - name: has-something-to-add
+        expression: |-
+          type(object.?spec.orValue(null)) == map && (
+            type(object.spec.?metrics.orValue(null)) == list && (
+              size(object.spec.metrics) > 100 || object.spec.metrics.exists(metric, type(metric) == map && (
+                metric.?failureLimit.orValue(null) == null ||
+                type(metric.?provider.orValue(null)) == map &&
+                type(metric.provider.?job.orValue(null)) == map &&
+                [metric.provider.job.?spec.orValue(null)].exists(job, type(job) == map &&
+                  job.?backoffLimit.orValue(null) == null &&
+                  job.?backoffLimitPerIndex.orValue(null) == null &&
+                  job.?podFailurePolicy.orValue(null) == null &&
+                  !(type(job.?template.orValue(null)) == map &&
+                    type(job.template.?spec.orValue(null)) == map &&
+                    job.template.spec.?restartPolicy.orValue('') == 'OnFailure'))))))
 ---
 # Source: rollout-guard/templates/validating-webhook.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -447,7 +451,7 @@ webhooks:
       - name: status-write-is-a-retry
         expression: |-
           request.?subResource.orValue('') != 'status' || (
-            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+            oldObject.?status.?abort.orValue(false) == true && object.?status.?abort.orValue(false) != true &&
             (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
       - name: update-changes-what-is-judged
         expression: |-
@@ -517,7 +521,7 @@ webhooks:
       - name: status-write-is-a-retry
         expression: |-
           request.?subResource.orValue('') != 'status' || (
-            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+            oldObject.?status.?abort.orValue(false) == true && object.?status.?abort.orValue(false) != true &&
             (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
       - name: update-changes-what-is-judged
         expression: |-
@@ -586,7 +590,7 @@ webhooks:
       - name: status-write-is-a-retry
         expression: |-
           request.?subResource.orValue('') != 'status' || (
-            oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+            oldObject.?status.?abort.orValue(false) == true && object.?status.?abort.orValue(false) != true &&
             (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
       - name: update-changes-what-is-judged
         expression: |-

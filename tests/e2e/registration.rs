@@ -140,6 +140,96 @@ fn every_change_to_what_is_judged_reaches_us_and_fails_open() {
     }
 }
 
+/// Whether creating an object with this spec calls the mutating webhook.
+fn is_mutated(cluster: &Cluster, team: &Namespace, kind: &str, spec: &Value) -> bool {
+    let object = json!({
+        "apiVersion": "argoproj.io/v1alpha1", "kind": kind, "metadata": { "name": "new" }, "spec": spec,
+    });
+    called_by(cluster, || drop(team.create(&object))).contains(&MUTATE)
+}
+
+fn with_job(spec: Value) -> Value {
+    json!({ "metrics": [{ "name": "m", "failureLimit": 0, "provider": { "job": { "spec": spec } } }] })
+}
+
+#[test]
+fn only_what_lacks_a_configured_default_is_sent_to_be_mutated() {
+    let cluster = Cluster::reused();
+    let team = cluster.namespace("team");
+    let guard = Guard::install(&cluster, "");
+    let complete = json!({ "name": "a", "failureLimit": 1, "provider": { "web": {} } });
+    let bare = json!({ "name": "b", "provider": { "web": {} } });
+    let pod = |policy| json!({ "template": { "spec": { "restartPolicy": policy } } });
+    let template = |spec: &Value| is_mutated(&cluster, &team, "AnalysisTemplate", spec);
+    let rollout = |spec: &Value| is_mutated(&cluster, &team, "Rollout", spec);
+
+    for spec in [
+        json!({ "metrics": [complete] }),
+        json!({ "templates": [{ "templateName": "other" }] }),
+        with_job(json!({ "backoffLimit": 3 })),
+        with_job(json!({ "backoffLimitPerIndex": 1 })),
+        with_job(json!({ "podFailurePolicy": { "rules": [] } })),
+        with_job(pod("OnFailure")),
+    ] {
+        assert!(!template(&spec), "{spec}");
+    }
+    assert!(template(&json!({ "metrics": vec![&complete; 101] })));
+
+    let (no_limit, no_backoff) = (json!({ "metrics": [complete, bare] }), with_job(pod("Never")));
+    let lacking = || [template(&no_limit), template(&no_backoff), rollout(&json!({}))];
+    assert_eq!(lacking(), [true, true, false]);
+    for (defaults, expected) in [
+        ("failureLimit: false, backoffLimit: true", [false, true, false]),
+        ("failureLimit: true, backoffLimit: false", [true, false, false]),
+        (
+            "failureLimit: false, backoffLimit: false, progressDeadlineAbort: true",
+            [false, false, true],
+        ),
+    ] {
+        guard.upgrade(&format!("config: {{defaults: {{{defaults}}}}}"));
+        assert_eq!(lacking(), expected, "{defaults}");
+    }
+    assert!(!rollout(&json!({ "progressDeadlineAbort": false })));
+}
+
+/// `called_by` fails on any error in a condition.
+#[test]
+fn no_shape_of_object_breaks_the_mutating_conditions() {
+    let cluster = Cluster::reused();
+    let team = team_with_objects(&cluster);
+    let everything = "config: {staleRetry: repair, defaults: {progressDeadlineAbort: true}}";
+    let _guard = Guard::install(&cluster, everything);
+    let aborted = json!({ "status": { "abort": true, "abortedAt": "2026-01-01T00:00:00Z" } });
+    let status = "rollouts/shop/status";
+    let retry = [(status, aborted.clone()), (status, json!({ "status": { "abort": false } }))];
+    assert_eq!(patching(&cluster, &team, &retry), [MUTATE, OPEN]);
+    patching(&cluster, &team, &[(status, aborted)]);
+
+    let mut whole = objects(&template("odd", SOUND)).remove(0);
+    whole["spec"] = with_job(json!({ "template": { "spec": { "restartPolicy": "Never" } } }));
+    let deepest = "/spec/metrics/0/provider/job/spec/template/spec/restartPolicy";
+    let ends = deepest.match_indices('/').skip(1).map(|(end, _)| end).chain([deepest.len()]);
+    let shapes = [json!([1]), json!("text"), json!(null), json!({})];
+    let called = called_by(&cluster, || {
+        for (end, shape) in ends.flat_map(|end| shapes.iter().map(move |shape| (end, shape))) {
+            let mut odd = whole.clone();
+            *odd.pointer_mut(&deepest[..end]).unwrap() = shape.clone();
+            drop(team.create(&odd));
+        }
+        let shop = format!("/apis/argoproj.io/v1alpha1/namespaces/{}/rollouts/shop", team.name);
+        for shape in &shapes[..2] {
+            for (path, patch) in [
+                ("", json!({ "spec": shape })),
+                ("/status", json!({ "status": shape })),
+                ("/status", json!({ "status": { "abort": shape } })),
+            ] {
+                drop(cluster.request("PATCH", &format!("{shop}{path}"), &patch));
+            }
+        }
+    });
+    assert!(called.contains(&MUTATE));
+}
+
 #[test]
 fn only_creates_under_enforce_fail_closed() {
     let cluster = Cluster::reused();

@@ -63,27 +63,36 @@ namespaceSelector:
 
 {{/*
 The API server evaluates these itself, so what they leave out works while we are down and never
-waits for a timeout. They must name every field that a rule reads.
+waits for a timeout. They must name every field that a rule reads. A mutating webhook is matched
+before the schema is checked, so for it `object` may have any shape.
 */}}
 {{- define "rollout-guard.matchConditions" -}}
 matchConditions:
   - name: not-being-deleted
     expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+  {{- if not .mutating }}
   - name: not-made-by-a-rollout
     expression: |-
       request.kind.kind != 'Experiment' ||
       !object.?metadata.?ownerReferences.orValue([]).exists(owner,
         owner.?controller.orValue(false) && owner.kind == 'Rollout' &&
         owner.apiVersion.startsWith('argoproj.io/'))
+  {{- end }}
+  {{- if or (not .mutating) .repairs }}
   {{- /* When the controller clears abort, it removes abortedAt in the same write. */}}
   - name: status-write-is-a-retry
     expression: |-
       request.?subResource.orValue('') != 'status' || (
-        oldObject.?status.?abort.orValue(false) && !object.?status.?abort.orValue(false) &&
+        {{- if .mutating }}
+        {{ include "rollout-guard.isMap" "object.?status" }} &&
+        {{- end }}
+        oldObject.?status.?abort.orValue(false) == true && object.?status.?abort.orValue(false) != true &&
         (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
+  {{- end }}
   - name: update-changes-what-is-judged
     expression: |-
-      request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
+      request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' ||
+      {{- if .mutating }} {{ include "rollout-guard.isMap" "object.?spec" }} &&{{ end }} (
         request.kind.kind == 'Rollout' ?
           ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
            'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
@@ -93,9 +102,50 @@ matchConditions:
           object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
           oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
         object.?spec != oldObject.?spec)
-      {{- if .waivers }} ||
+      {{- if not .mutating }} ||
       [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
         key.startsWith('waive.rollout-guard.io/') &&
         object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
       {{- end }}
+{{- end -}}
+
+{{/* Both take an optional CEL value. Selecting a field of a list is an error, even with `.?`. */}}
+{{- define "rollout-guard.isMap" }}type({{ . }}.orValue(null)) == map{{ end -}}
+{{- define "rollout-guard.isUnset" }}{{ . }}.orValue(null) == null{{ end -}}
+
+{{/*
+Takes the root. True for every object that src/policy/defaults.rs would add to, so that the others
+cost no call. A long list is left to us: CEL has a budget, and overrunning it is an error.
+*/}}
+{{- define "rollout-guard.lacksADefault" -}}
+{{- $defaults := .Values.config.defaults | default dict -}}
+{{- $failureLimit := ne (toString $defaults.failureLimit) "false" -}}
+{{- $backoffLimit := ne (toString $defaults.backoffLimit) "false" -}}
+{{- if eq (toString .Values.config.staleRetry) "repair" -}}
+request.?subResource.orValue('') == 'status' ||
+{{ end -}}
+{{ include "rollout-guard.isMap" "object.?spec" }} && (
+  {{- if $defaults.progressDeadlineAbort }}
+  request.kind.kind == 'Rollout' ? {{ include "rollout-guard.isUnset" "object.spec.?progressDeadlineAbort" }} :
+  {{- end }}
+  {{- if or $failureLimit $backoffLimit }}
+  type(object.spec.?metrics.orValue(null)) == list && (
+    size(object.spec.metrics) > 100 || object.spec.metrics.exists(metric, type(metric) == map && (
+      {{- if $failureLimit }}
+      {{ include "rollout-guard.isUnset" "metric.?failureLimit" }}{{ if $backoffLimit }} ||{{ end }}
+      {{- end }}
+      {{- if $backoffLimit }}
+      {{ include "rollout-guard.isMap" "metric.?provider" }} &&
+      {{ include "rollout-guard.isMap" "metric.provider.?job" }} &&
+      [metric.provider.job.?spec.orValue(null)].exists(job, type(job) == map &&
+        {{- range list "backoffLimit" "backoffLimitPerIndex" "podFailurePolicy" }}
+        {{ include "rollout-guard.isUnset" (print "job.?" .) }} &&
+        {{- end }}
+        !({{ include "rollout-guard.isMap" "job.?template" }} &&
+          {{ include "rollout-guard.isMap" "job.template.?spec" }} &&
+          job.template.spec.?restartPolicy.orValue('') == 'OnFailure'))
+      {{- end }})))
+  {{- else }}
+  false
+  {{- end }})
 {{- end -}}

@@ -1,6 +1,7 @@
 {{- $resources := list "analysistemplates" }}
 {{- if ne (include "rollout-guard.mode" .) "off" }}{{ $resources = append $resources "clusteranalysistemplates" }}{{ end }}
 {{- if (.Values.config.defaults).progressDeadlineAbort }}{{ $resources = append $resources "rollouts" }}{{ end }}
+{{- $repairs := eq (toString .Values.config.staleRetry) "repair" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
@@ -15,7 +16,10 @@ webhooks:
     {{- include "rollout-guard.namespacesIn" (list . (list "enforce" "warn" "audit")) | nindent 4 }}
     rules:
       {{- include "rollout-guard.rule" (list (list "CREATE" "UPDATE") $resources) | nindent 6 }}
-      {{- if eq (toString .Values.config.staleRetry) "repair" }}
+      {{- if $repairs }}
       {{- include "rollout-guard.rule" (list (list "UPDATE") (list "rollouts/status")) | nindent 6 }}
       {{- end }}
-    {{- include "rollout-guard.matchConditions" (dict "waivers" false) | nindent 4 }}
+    {{- include "rollout-guard.matchConditions" (dict "mutating" true "repairs" $repairs) | nindent 4 }}
+      - name: has-something-to-add
+        expression: |-
+          {{- include "rollout-guard.lacksADefault" . | nindent 10 }}

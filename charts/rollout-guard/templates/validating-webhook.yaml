@@ -30,5 +30,5 @@ webhooks:
       {{- include "rollout-guard.rule" (list (list "UPDATE") (list "rollouts/status")) | nindent 6 }}
       {{- include "rollout-guard.rule" (list (list "DELETE") $templates) | nindent 6 }}
       {{- end }}
-    {{- include "rollout-guard.matchConditions" (dict "waivers" true) | nindent 4 }}
+    {{- include "rollout-guard.matchConditions" (dict "mutating" false) | nindent 4 }}
   {{- end }}
