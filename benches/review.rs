@@ -13,8 +13,8 @@ use rollout_guard::argo::{Kind, Object, ObjectRef, Template, Version};
 use rollout_guard::policy::{Config, Judge};
 use serde_json::{Value, json};
 use workload::{
-    job_template, mix, prometheus_template, review, rollout, stored_templates, success_rate,
-    template_of,
+    field_ref_rollout, job_template, mix, plain_rollout, prometheus_template, review, rollout,
+    stored_templates, success_rate, template_of,
 };
 
 const SIZES: [usize; 3] = [3, 30, 300];
@@ -61,9 +61,12 @@ fn prometheus_template_create(bencher: Bencher) {
 
 #[divan::bench(sample_size = 100)]
 fn rollout_create(bencher: Bencher) {
-    let user =
-        |n| review(rollout(n, json!([{"templateName": format!("stored-{}", n % 10)}])), None);
-    bench(bencher, &hundred(user), stored_templates());
+    bench(bencher, &hundred(|n| review(plain_rollout(n), None)), stored_templates());
+}
+
+#[divan::bench(sample_size = 100)]
+fn rollout_with_field_ref_create(bencher: Bencher) {
+    bench(bencher, &hundred(|n| review(field_ref_rollout(n), None)), stored_templates());
 }
 
 #[divan::bench(sample_size = 100)]

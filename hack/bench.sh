@@ -5,7 +5,8 @@
 #   hack/bench.sh review          the CPU of one review, and how it grows
 #   hack/bench.sh apiserver       creates through the real API server
 #   hack/bench.sh scale           10,000 templates and 10,000 Rollouts: the server, and `audit`
-#   hack/bench.sh burst           ordinary reviews beside the costliest requests
+#   hack/bench.sh burst           ordinary reviews beside floods of large requests
+#   hack/bench.sh costly [WORDS]  small inputs that ask for much work, or those with WORDS in their name
 #   hack/bench.sh soak [MINUTES]  load and churn, for ten minutes by default
 set -euo pipefail
 cd "$(dirname "$0")/.."

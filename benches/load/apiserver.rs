@@ -9,16 +9,20 @@ use crate::support::{Cluster, Guard, Namespace, repository, wait_until};
 use crate::workload::{job_template, prometheus_template};
 
 const CREATES: usize = 1500;
+const ARMS: usize = 4;
+/// The arm whose templates lack a `failureLimit`.
+const LACKING: usize = 3;
 
 pub fn run() {
     let cluster = Cluster::with_argo_crds();
     let unguarded = |bench| {
         cluster.labelled_namespace(bench, json!({"rollout-guard.io/mode": "off", "bench": bench}))
     };
-    let arms = [
+    let arms: [_; ARMS] = [
         ("no admission", unguarded("none")),
         ("ValidatingAdmissionPolicy, limit checks", unguarded("policy")),
-        ("rollout-guard, both webhooks, every rule", cluster.namespace("guarded")),
+        ("rollout-guard, every rule: the template has its defaults", cluster.namespace("complete")),
+        ("rollout-guard, every rule: a default is added", cluster.namespace("lacking")),
     ];
     cluster
         .kubectl(&format!("apply -f {}", repository("benches/load/limits-policy.yaml").display()))
@@ -33,13 +37,18 @@ pub fn run() {
         });
     }
 
-    // One create in each arm in turn, so that all three meet the same etcd and the same noise.
-    let mut measured: [Measured; 3] = Default::default();
+    // One create in each arm in turn, so that all meet the same etcd and the same noise.
+    let mut measured: [Measured; ARMS] = Default::default();
     for n in 0..CREATES {
-        for arm in (n..n + 3).map(|arm| arm % 3) {
-            let (template, started) = (prometheus_template("health", n), Instant::now());
-            create(&arms[arm].1, template).unwrap();
+        for arm in (n..n + ARMS).map(|arm| arm % ARMS) {
+            let mut template = prometheus_template("health", n);
+            if arm == LACKING {
+                template["spec"]["metrics"][0].as_object_mut().unwrap().remove("failureLimit");
+            }
+            let started = Instant::now();
+            let created = create(&arms[arm].1, template).unwrap();
             measured[arm].latencies.push(started.elapsed());
+            assert!(created["spec"]["metrics"][0]["failureLimit"].is_number(), "{created}");
         }
     }
     println!(

@@ -1,43 +1,14 @@
 //! Ordinary reviews and the probes, while other clients send the costliest bodies that they can.
 
 use std::net::TcpStream;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use serde_json::{Value, json};
-
+use crate::beside::beside;
 use crate::client::{Request, load};
 use crate::target::{Target, cluster_for_the_mix};
-use crate::workload::{job_template, review, success_rate, template_of};
+use crate::workload::costly::{dense, padded, wide};
 
 const DURATION: Duration = Duration::from_secs(8);
-
-fn padded(padding: &str) -> String {
-    let mut template = job_template("large", 0);
-    template["spec"]["metrics"][0]["provider"]["job"]["metadata"] =
-        json!({"annotations": {"note": "PAD"}});
-    // The last-applied annotation repeats the padding, so there are four copies.
-    review(template.clone(), Some(template)).replace("PAD", padding)
-}
-
-/// A wrong type makes us read it a second time, as a tree, to say where.
-fn dense(maps: usize) -> String {
-    let mut template = job_template("dense", 0);
-    template["spec"]["args"] =
-        std::iter::repeat_n(json!({"": 0}), maps).chain([json!(0)]).collect();
-    review(template, None)
-}
-
-fn wide(metrics: usize) -> String {
-    review(
-        template_of(
-            "AnalysisTemplate",
-            "wide",
-            0,
-            (0..metrics).map(success_rate).collect::<Vec<Value>>(),
-        ),
-        None,
-    )
-}
 
 pub fn run() {
     let cluster = cluster_for_the_mix();
@@ -61,36 +32,23 @@ pub fn run() {
             Request::mix(&guard, true),
             body.map(|body| [Request::new(&guard, &body, r#""allowed":"#)]),
         );
-        std::thread::scope(|threads| {
-            let others = threads.spawn(|| {
-                hostile
-                    .as_ref()
-                    .map(|it| load(&guard, it, connections, DURATION))
-                    .unwrap_or_default()
-            });
-            let probes = threads.spawn(|| slowest_probe(&guard));
-            let ordinary = load(&guard, &mix, 4, DURATION).flawless();
-            let (others, probe) =
-                (others.join().unwrap(), probes.join().unwrap().as_secs_f64() * 1000.0);
-            println!(
-                "| {name} | {:.0} | {:.2} | {probe:.0} | {} | {} | {:.0} |",
-                ordinary.per_second(),
-                ordinary.percentile_ms(99),
-                others.latencies.len(),
-                others.failures.len(),
-                guard.peak_mib(),
-            );
+        let (others, bystanders) = beside(&guard, &mix, 4, || match &hostile {
+            Some(hostile) => load(&guard, hostile, connections, DURATION),
+            None => {
+                std::thread::sleep(DURATION);
+                <_>::default()
+            }
         });
+        assert_eq!(bystanders.failed_probes, 0, "a probe failed");
+        let ordinary = bystanders.reviews.flawless();
+        println!(
+            "| {name} | {:.0} | {:.2} | {:.0} | {} | {} | {:.0} |",
+            ordinary.per_second(),
+            ordinary.percentile_ms(99),
+            bystanders.slowest_probe_ms,
+            others.latencies.len(),
+            others.failures.len(),
+            guard.peak_mib(),
+        );
     }
-}
-
-fn slowest_probe(guard: &Target) -> Duration {
-    let started = Instant::now();
-    let probe = || {
-        std::thread::sleep(Duration::from_millis(50));
-        let sent = Instant::now();
-        assert!(guard.admin("/readyz").starts_with("HTTP/1.0 200"));
-        (started.elapsed() < DURATION).then(|| sent.elapsed())
-    };
-    std::iter::from_fn(probe).max().unwrap()
 }

@@ -80,12 +80,36 @@ impl Measured {
     }
 }
 
-#[tokio::main(flavor = "current_thread")]
-pub async fn load(
+pub fn load(
     target: &Target,
     requests: &[Request],
     connections: usize,
     duration: Duration,
+) -> Measured {
+    let started = Instant::now();
+    load_until(target, requests, connections, || started.elapsed() >= duration)
+}
+
+/// Sends each request once, on a connection of its own, and returns the replies that came in time.
+#[tokio::main(flavor = "current_thread")]
+pub async fn all_at_once(
+    target: &Target,
+    requests: &[Request],
+    patience: Duration,
+) -> Vec<Option<String>> {
+    let one = async |request| {
+        let reply = async { exchange(&mut connect(target).await?, request).await };
+        tokio::time::timeout(patience, reply).await.ok()?.ok()
+    };
+    futures::future::join_all(requests.iter().map(one)).await
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn load_until(
+    target: &Target,
+    requests: &[Request],
+    connections: usize,
+    has_ended: impl Fn() -> bool,
 ) -> Measured {
     let started = Instant::now();
     let one = async |index| {
@@ -108,7 +132,7 @@ pub async fn load(
                     stream = None;
                 }
             }
-            if started.elapsed() >= duration {
+            if has_ended() {
                 break;
             }
         }

@@ -9,9 +9,11 @@ pub mod workload;
 
 mod apiserver;
 mod audit;
+mod beside;
 mod burst;
 mod client;
 mod compare;
+mod costly;
 mod floor;
 mod scale;
 mod soak;
@@ -25,9 +27,10 @@ fn main() {
         ["apiserver"] => apiserver::run(),
         ["scale"] => scale::run(),
         ["burst"] => burst::run(),
+        ["costly", ref words @ ..] => costly::run(&words.join(" ")),
         ["soak"] => soak::run(10),
         ["soak", minutes] => soak::run(minutes.parse().unwrap()),
         ["floor", address] => floor::serve(address.parse().unwrap()),
-        _ => panic!("expected compare, apiserver, scale, burst or soak [MINUTES]"),
+        _ => panic!("expected compare, apiserver, scale, burst, costly [WORDS] or soak [MINUTES]"),
     }
 }

@@ -58,12 +58,16 @@ pub fn collection(object: &serde_json::Value) -> String {
 impl Target {
     /// Ready, with every rule on, and logging each decision as JSON.
     pub fn guard(cluster: &Cluster) -> Self {
+        Self::guard_with(cluster, "")
+    }
+
+    pub fn guard_with(cluster: &Cluster, more_flags: &str) -> Self {
         let kubeconfig = cluster.kubeconfig();
         let flags = "serve --listen ADDRESS --admin-listen ADMIN --tls-cert tls.crt --tls-key tls.key \
                      --config config.yaml --argo-version 1.9.1 --log-format json --namespace default";
         let guard = Self::start(
             env!("CARGO_BIN_EXE_rollout-guard"),
-            flags,
+            &format!("{flags} {more_flags}"),
             "/validate?timeout=10s",
             Some(kubeconfig),
         );

@@ -1,5 +1,7 @@
 //! Distinct, realistic objects and reviews, as the API server sends them after `kubectl apply`.
 
+pub mod costly;
+
 use serde_json::{Map, Value, json};
 
 pub const NAMESPACES: usize = 10;
@@ -95,6 +97,29 @@ pub fn rollout(n: usize, templates: Value) -> Value {
     )
 }
 
+/// Like `prometheus_template`, but its queries take the service as an arg.
+fn template_for_any_service(n: usize) -> Value {
+    let text = prometheus_template("any-service", n).to_string();
+    let text = text.replace(&format!(r#"service=\"shop-{n}"#), r#"service=\"{{args.service}}"#);
+    let mut template: Value = serde_json::from_str(&text).unwrap();
+    template["spec"]["args"] = json!([{"name": "canary-hash"}, {"name": "service"}]);
+    template
+}
+
+/// A Rollout that uses one of `stored_templates`.
+pub fn plain_rollout(n: usize) -> Value {
+    rollout(n, json!([{"templateName": format!("stored-{}", n % NAMESPACES)}]))
+}
+
+/// One that also passes a label of its own, by `fieldRef`.
+pub fn field_ref_rollout(n: usize) -> Value {
+    let mut user = rollout(n, json!([{"templateName": format!("any-service-{}", n % NAMESPACES)}]));
+    let label = json!({"fieldRef": {"fieldPath": "metadata.labels['app.kubernetes.io/name']"}});
+    let args = &mut user["spec"]["strategy"]["canary"]["steps"][2]["analysis"]["args"];
+    args.as_array_mut().unwrap().push(json!({"name": "service", "valueFrom": label}));
+    user
+}
+
 /// With the last-applied annotation and the `managedFields` that `kubectl apply` leaves.
 pub fn applied(mut object: Value) -> Value {
     fn fields(value: &Value) -> Value {
@@ -145,16 +170,16 @@ pub fn review(object: Value, old: Option<Value>) -> String {
     )
 }
 
-/// The templates that the Rollouts of `mix` use, one in each namespace.
+/// The templates that the Rollouts of `mix` use, two in each namespace.
 pub fn stored_templates() -> impl Iterator<Item = Value> {
-    (0..NAMESPACES).map(|n| prometheus_template("stored", n))
+    (0..NAMESPACES).flat_map(|n| [prometheus_template("stored", n), template_for_any_service(n)])
 }
 
 /// The `n`th review of the mix, and whether it is to be allowed. Of every ten: three create a
 /// Prometheus template and two update one, one creates a Job template and one a Job template that
-/// cannot fail, two create a Rollout and one updates one.
+/// cannot fail, two create a Rollout and one updates one. Half of the Rollouts have a `fieldRef` arg.
 pub fn mix(n: usize) -> (String, bool) {
-    let user = || rollout(n, json!([{"templateName": format!("stored-{}", n % NAMESPACES)}]));
+    let user = || if (n / 10).is_multiple_of(2) { plain_rollout(n) } else { field_ref_rollout(n) };
     let changed = |mut object: Value, pointer, value| {
         *object.pointer_mut(pointer).unwrap() = json!(value);
         object
