@@ -81,11 +81,11 @@ pub fn all() -> Vec<Costly> {
             vec![user(190, numbered)],
         ),
         case(
-            "1,000 metrics with 1 KB conditions",
+            "700 metrics with 1 KB conditions",
             vec![],
             vec![template(
                 "long",
-                1000,
+                700,
                 |n| prometheus(n, &long_condition(&n.to_string()), "up"),
                 "",
             )],
