@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Facts, Review};
-use crate::policy::{Judgement, Mode, Waived};
+use super::size::too_many_values;
+use crate::argo::Unreadable;
+use crate::engine::{Judgement, TooLarge, Waived};
+use crate::policy::Mode;
 use crate::rules::{Edit, Finding, Level};
 
 #[derive(Clone, Debug, Default)]
@@ -13,14 +15,32 @@ pub struct Decision {
     pub findings: Vec<Finding>,
     pub waived: Vec<Waived>,
     /// Why denials do not block this write, if it has any and they do not.
-    pub waved: Option<Waved>,
+    pub waved: Option<Pardon>,
     /// Warnings that come from no rule: a default that was added, a lookup that failed.
     pub notices: Vec<String>,
     pub patch: Vec<Edit>,
 }
 
+/// Why a write is admitted without a judgement.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum CannotJudge {
+    #[error("cannot read it: {0}")]
+    Unreadable(Unreadable),
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+}
+
+impl CannotJudge {
+    pub fn is_too_large(&self) -> bool {
+        match self {
+            Self::Unreadable(cause) => *cause == too_many_values(),
+            Self::TooLarge(_) => true,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Waved {
+pub enum Pardon {
     ByMode,
     ByExemption,
 }
@@ -48,25 +68,19 @@ impl Outcome {
 }
 
 impl Decision {
-    pub(super) fn new(review: &Review<'_>, facts: &Facts<'_>, judgement: Judgement) -> Self {
-        let Judgement { mut findings, mut waived } = judgement;
-        findings.retain(|finding| finding.level >= Level::Warn);
-        waived.retain(|waived| waived.finding.level >= Level::Warn);
-        let mut decision = Self { mode: facts.mode(), findings, waived, ..Self::default() };
-        let user = &review.user_info;
-        decision.waved = if decision.denials().next().is_none() {
-            None
-        } else if decision.mode != Mode::Enforce {
-            Some(Waved::ByMode)
-        } else {
-            facts
-                .judge
-                .config
-                .exempt
-                .covers(&user.username, &user.groups)
-                .then_some(Waved::ByExemption)
+    pub(super) fn new(mode: Mode, is_exempt: bool, judgement: Judgement) -> Self {
+        let Judgement { findings, waived } = judgement;
+        let pardon = match mode {
+            Mode::Enforce => is_exempt.then_some(Pardon::ByExemption),
+            _ => Some(Pardon::ByMode),
         };
-        decision
+        let waved = pardon.filter(|_| findings.iter().any(|it| it.level == Level::Deny));
+        Self { mode, findings, waived, waved, ..Self::default() }
+    }
+
+    pub(crate) fn unchecked(mode: Mode, cause: &CannotJudge) -> Self {
+        let notices = vec![format!("admitted this object unchecked: {cause}")];
+        Self { mode, notices, ..Self::default() }
     }
 
     pub fn denials(&self) -> impl Iterator<Item = &Finding> {

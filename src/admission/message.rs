@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{Decision, Outcome, Waved};
+use super::{Decision, Outcome, Pardon};
 use crate::policy::Mode;
 use crate::rules::{Finding, Level};
 use crate::text::{counted, listed, printable, shortened};
@@ -71,11 +71,11 @@ pub(super) fn warnings(decision: &Decision) -> Vec<String> {
 }
 
 /// One line: the API server silently drops a warning that holds a control character.
-fn in_full(finding: &Finding, waved: Option<Waved>) -> String {
+fn in_full(finding: &Finding, pardon: Option<Pardon>) -> String {
     let Finding { rule, object, path, message, fix, .. } = finding;
-    let pardon = match waved.filter(|_| finding.level == Level::Deny) {
-        Some(Waved::ByMode) => " (enforce mode would deny this)",
-        Some(Waved::ByExemption) => " (admitted because you are exempt)",
+    let pardon = match pardon.filter(|_| finding.level == Level::Deny) {
+        Some(Pardon::ByMode) => " (enforce mode would deny this)",
+        Some(Pardon::ByExemption) => " (admitted because you are exempt)",
         None => "",
     };
     let text = format!("[{}] {object}, {path}{pardon}: {message}\nfix: {fix}", rule.id);

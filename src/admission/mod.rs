@@ -1,20 +1,18 @@
 //! From an AdmissionReview to a decision, and from that to the reply. No I/O: the server gathers
-//! the facts.
+//! the world.
 
-mod decision;
-mod facts;
+mod decide;
+pub(crate) mod decision;
 mod message;
-mod mutate;
 mod patchable;
 mod response;
 mod review;
 mod size;
-mod users;
-mod validate;
 
-pub use decision::{Decision, Outcome, Waved};
-pub use facts::{Facts, RetryObjects, User, Users};
-pub use mutate::{denial_of_retry, may_repair, mutate};
+pub use crate::compat::admission::*;
+pub use decision::{Decision, Outcome};
 pub use response::response;
 pub use review::{BadReview, Operation, Review, Write};
-pub use validate::validate;
+
+pub(crate) use decide::{Admission, repairs_retries};
+pub(crate) use decision::{CannotJudge, Pardon};

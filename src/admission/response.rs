@@ -7,7 +7,7 @@ use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation};
 use serde::Serialize;
 
 use super::review::API_VERSION;
-use super::{Decision, Outcome, Waved, message};
+use super::{Decision, Outcome, Pardon, message};
 use crate::rules::{Edit, Level};
 use crate::text::{printable, shortened};
 
@@ -89,7 +89,7 @@ fn audit_annotations(decision: &Decision) -> BTreeMap<&'static str, String> {
         })
         .take(100)
         .collect();
-    let is_exempt = decision.waved == Some(Waved::ByExemption);
+    let is_exempt = decision.waved == Some(Pardon::ByExemption);
     [
         ("outcome", decision.outcome().name().to_owned()),
         ("mode", decision.mode.name().to_owned()),

@@ -16,10 +16,12 @@ pub(super) fn check_size(json: &str) -> Result<(), Unreadable> {
     if is_short(json) || count_values(json) <= MAX_VALUES {
         return Ok(());
     }
-    Err(Unreadable {
-        path: FieldPath::default(),
-        cause: format!("it holds more than {MAX_VALUES} values"),
-    })
+    Err(too_many_values())
+}
+
+pub(super) fn too_many_values() -> Unreadable {
+    let cause = format!("it holds more than {MAX_VALUES} values");
+    Unreadable { path: FieldPath::default(), cause }
 }
 
 fn count_values(json: &str) -> usize {

@@ -1,95 +1,194 @@
-//! Which object something is about.
+//! Any one of Argo's objects, read from JSON.
 
-use std::fmt;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
-use crate::text::printable;
+use super::lenient::{self, Unreadable};
+use super::rollout::{RolloutSpec, RolloutStatus};
+use super::template::TemplateSpec;
+use super::{AnalysisRun, Experiment, Found, Kind, Metadata, ObjectRef, Rollout, Template, probe};
 
-/// The kinds of `argoproj.io/v1alpha1` that belong to Argo Rollouts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Kind {
-    ClusterAnalysisTemplate,
-    AnalysisTemplate,
-    Rollout,
-    Experiment,
-    AnalysisRun,
+#[derive(Clone, Debug)]
+pub enum Object {
+    Template(Arc<Template>),
+    Rollout(Arc<Rollout>),
+    Experiment(Arc<Experiment>),
+    Run(Arc<AnalysisRun>),
 }
 
-impl Kind {
-    pub const GROUP: &str = "argoproj.io";
-    pub const VERSION: &str = "v1alpha1";
-    pub const API_VERSION: &str = "argoproj.io/v1alpha1";
-    pub const ALL: [Self; 5] = [
-        Self::ClusterAnalysisTemplate,
-        Self::AnalysisTemplate,
-        Self::Rollout,
-        Self::Experiment,
-        Self::AnalysisRun,
-    ];
+/// An object of one kind as serde reads it, alone or as part of a larger document.
+pub(crate) trait Parts: DeserializeOwned {
+    /// `namespace` stands in if the object names none.
+    fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object;
+}
 
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name)
+#[derive(Deserialize)]
+pub(crate) struct Sections<Spec, Status: Default> {
+    #[serde(default)]
+    metadata: Metadata,
+    spec: Spec,
+    #[serde(default)]
+    status: Status,
+}
+
+pub(crate) type TemplateParts = Sections<TemplateSpec, IgnoredAny>;
+pub(crate) type RolloutParts = Sections<RolloutSpec, Box<RolloutStatus>>;
+
+impl Parts for TemplateParts {
+    fn into_object(self, kind: Kind, namespace: &str, _: Source<'_>) -> Object {
+        let Self { metadata, spec, .. } = self;
+        let id = identify(&metadata, kind, namespace);
+        Object::Template(Arc::new(Template { id, metadata, spec }))
     }
+}
 
-    pub fn name(self) -> &'static str {
+impl Parts for RolloutParts {
+    fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object {
+        let Self { metadata, spec, status } = self;
+        let id = identify(&metadata, kind, namespace);
+        let mut rollout = Rollout { id, metadata, spec, status, fields: BTreeMap::new() };
+        rollout.resolve_fields(source);
+        Object::Rollout(Arc::new(rollout))
+    }
+}
+
+fn identify(metadata: &Metadata, kind: Kind, namespace: &str) -> ObjectRef {
+    let mut id = metadata.id(kind);
+    if id.namespace.is_empty() && kind.is_namespaced() {
+        namespace.clone_into(&mut id.namespace);
+    }
+    id
+}
+
+/// Where the fields that a view drops can still be found.
+#[derive(Clone, Copy)]
+pub(crate) enum Source<'a> {
+    /// A document, and the keys that lead to the object in it.
+    Json(&'a str, &'a [&'a str]),
+    Value(&'a Value),
+}
+
+impl<'a> Source<'a> {
+    /// One answer for each path, or none at all if the document cannot be read.
+    pub(super) fn probe(self, mut paths: Vec<Vec<&'a str>>) -> Vec<Found> {
         match self {
-            Self::ClusterAnalysisTemplate => "ClusterAnalysisTemplate",
-            Self::AnalysisTemplate => "AnalysisTemplate",
-            Self::Rollout => "Rollout",
-            Self::Experiment => "Experiment",
-            Self::AnalysisRun => "AnalysisRun",
+            _ if paths.is_empty() => Vec::new(),
+            Self::Json(json, keys) => {
+                paths.iter_mut().for_each(|path| *path = [keys, path].concat());
+                probe(&mut serde_json::Deserializer::from_str(json), &paths).unwrap_or_default()
+            }
+            Self::Value(value) => probe(value, &paths).unwrap_or_default(),
         }
     }
 
-    /// The name in API paths and RBAC rules.
-    pub fn resource(self) -> &'static str {
+    /// Reads the whole document.
+    fn read<T: DeserializeOwned>(self) -> Result<T, Unreadable> {
         match self {
-            Self::ClusterAnalysisTemplate => "clusteranalysistemplates",
-            Self::AnalysisTemplate => "analysistemplates",
-            Self::Rollout => "rollouts",
-            Self::Experiment => "experiments",
-            Self::AnalysisRun => "analysisruns",
+            Self::Json(json, _) => lenient::from_json(json),
+            Self::Value(value) => lenient::from_value(value),
+        }
+    }
+}
+
+impl Object {
+    /// `namespace` stands in if the object names none.
+    pub fn from_json(kind: Kind, namespace: &str, json: &str) -> Result<Self, Unreadable> {
+        Self::read(kind, namespace, Source::Json(json, &[]))
+    }
+
+    /// `namespace` stands in if the object names none.
+    pub fn from_value(kind: Kind, namespace: &str, value: &Value) -> Result<Self, Unreadable> {
+        Self::read(kind, namespace, Source::Value(value))
+    }
+
+    fn read(kind: Kind, namespace: &str, source: Source<'_>) -> Result<Self, Unreadable> {
+        Ok(match kind {
+            Kind::AnalysisTemplate | Kind::ClusterAnalysisTemplate => {
+                source.read::<TemplateParts>()?.into_object(kind, namespace, source)
+            }
+            Kind::Rollout => source.read::<RolloutParts>()?.into_object(kind, namespace, source),
+            Kind::Experiment => {
+                let Sections { metadata, spec, status } = source.read()?;
+                let id = identify(&metadata, kind, namespace);
+                Self::Experiment(Arc::new(Experiment { id, metadata, spec, status }))
+            }
+            Kind::AnalysisRun => {
+                let Sections { metadata, spec, status } = source.read()?;
+                let id = identify(&metadata, kind, namespace);
+                Self::Run(Arc::new(AnalysisRun { id, metadata, spec, status }))
+            }
+        })
+    }
+
+    pub fn id(&self) -> &ObjectRef {
+        match self {
+            Self::Template(template) => &template.id,
+            Self::Rollout(rollout) => &rollout.id,
+            Self::Experiment(experiment) => &experiment.id,
+            Self::Run(run) => &run.id,
         }
     }
 
-    pub fn is_template(self) -> bool {
-        matches!(self, Self::AnalysisTemplate | Self::ClusterAnalysisTemplate)
-    }
-
-    pub fn is_namespaced(self) -> bool {
-        self != Self::ClusterAnalysisTemplate
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
-/// The identity of an object. It prints as `Rollout demo/shop`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct ObjectRef {
-    pub kind: Kind,
-    /// Empty for a cluster-scoped object, and for a file that names no namespace.
-    pub namespace: String,
-    pub name: String,
-}
-
-impl ObjectRef {
-    pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
-        let namespace = if kind.is_namespaced() { namespace } else { "" };
-        Self { kind, namespace: namespace.to_owned(), name: name.to_owned() }
-    }
-}
-
-impl fmt::Display for ObjectRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ", self.kind)?;
-        if !self.namespace.is_empty() {
-            write!(f, "{}/", printable(&self.namespace))?;
+    pub fn metadata(&self) -> &Metadata {
+        match self {
+            Self::Template(template) => &template.metadata,
+            Self::Rollout(rollout) => &rollout.metadata,
+            Self::Experiment(experiment) => &experiment.metadata,
+            Self::Run(run) => &run.metadata,
         }
-        f.write_str(&printable(&self.name))
+    }
+
+    /// Argo made it from a source that was judged already.
+    pub fn is_made_by_argo(&self) -> bool {
+        match self {
+            Self::Run(_) => true,
+            Self::Experiment(experiment) => experiment.metadata.controller(Kind::Rollout).is_some(),
+            Self::Template(_) | Self::Rollout(_) => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn template(json: &str) -> Result<Arc<Template>, String> {
+        match Object::from_json(Kind::AnalysisTemplate, "demo", json) {
+            Ok(Object::Template(template)) => Ok(template),
+            other => Err(other.unwrap_err().to_string()),
+        }
+    }
+
+    #[test]
+    fn nulls_and_unquoted_text_are_read() {
+        let json = r#"{"metadata": {"name": 7, "annotations": null},
+            "spec": {"args": [{"name": "a", "value": 0.5}], "templates": null,
+                     "metrics": [{"name": "m", "interval": 30, "count": null}]}}"#;
+        let template = template(json).unwrap();
+        assert_eq!(template.id.to_string(), "AnalysisTemplate demo/7");
+        assert_eq!(template.spec.args[0].value.as_deref(), Some("0.5"));
+        assert_eq!(template.spec.metrics[0].interval, "30");
+    }
+
+    #[test]
+    fn a_wrong_shape_is_named_with_its_place() {
+        let error = |json| template(json).unwrap_err();
+        assert_eq!(error("{}"), "missing field `spec`");
+        assert_eq!(
+            error(r#"{"spec": {"metrics": {}}}"#),
+            "spec.metrics: invalid type: map, expected a sequence"
+        );
+        assert_eq!(
+            error(r#"{"spec": {"metrics": [null]}}"#),
+            "spec.metrics[0]: invalid type: null, expected a map"
+        );
+        assert_eq!(
+            error(r#"{"spec": {"metrics": [{"name": "m", "failureLimit": 1.5}]}}"#),
+            "spec.metrics[0]: failureLimit: invalid type: floating point `1.5`, expected an integer or a string"
+        );
     }
 }

@@ -20,16 +20,32 @@ pub enum Pattern<'a> {
 
 impl<'a> Pattern<'a> {
     pub fn new(text: &'a str) -> Self {
-        // `.*` around a literal changes nothing, and compiling costs more than a whole review.
+        let compiled = || Self::within(text, MAX_COMPILED_BYTES);
+        Self::literal(text).or_else(compiled).unwrap_or(Self::Unknown)
+    }
+
+    /// `.*` around a literal changes nothing, and compiling costs more than a whole review.
+    pub(crate) fn literal(text: &'a str) -> Option<Self> {
         let core = text.strip_prefix(".*").unwrap_or(text);
         let core = core.strip_suffix(".*").unwrap_or(core);
-        if !core.contains(|c| r"\.+*?()|[]{}^$".contains(c)) {
-            return Self::Literal(core);
-        }
+        (!core.contains(|c| r"\.+*?()|[]{}^$".contains(c))).then_some(Self::Literal(core))
+    }
+
+    /// `None` if its program is larger than `size` bytes.
+    pub(crate) fn within(text: &str, size: usize) -> Option<Self> {
         if let Some(reason) = Self::refusal(text) {
-            return Self::Invalid(reason);
+            return Some(Self::Invalid(reason));
         }
-        Self::compile(text).map_or(Self::Unknown, Self::Regex)
+        match is_portable(text).then(|| build(text, size)) {
+            Some(Ok(regex)) => Some(Self::Regex(regex)),
+            Some(Err(regex::Error::CompiledTooBig(_))) => None,
+            _ => Some(Self::Unknown),
+        }
+    }
+
+    /// Such a pattern is slow to compile, however small its program turns out.
+    pub(crate) fn needs_unicode_tables(text: &str) -> bool {
+        text.contains(r"\p") || text.contains(r"\P") || (text.contains("(?") && text.contains('['))
     }
 
     /// Why Go is certain to refuse it. This compiles nothing.
@@ -40,9 +56,7 @@ impl<'a> Pattern<'a> {
 
     /// `None` unless Go and Rust read it alike.
     pub fn compile(text: &str) -> Option<Regex> {
-        is_portable(text)
-            .then(|| RegexBuilder::new(text).size_limit(MAX_COMPILED_BYTES).build())?
-            .ok()
+        is_portable(text).then(|| build(text, MAX_COMPILED_BYTES))?.ok()
     }
 
     /// `None` if we cannot tell.
@@ -53,6 +67,30 @@ impl<'a> Pattern<'a> {
             Self::Invalid(_) | Self::Unknown => None,
         }
     }
+}
+
+fn build(text: &str, size: usize) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(&with_ascii_classes(text)).size_limit(size).dfa_size_limit(size).build()
+}
+
+/// Go's `\w`, `\d`, `\s` and `\b` are ASCII. Rust's are not, and take a thousand times the memory.
+fn with_ascii_classes(text: &str) -> String {
+    let mut ascii = String::with_capacity(text.len());
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match (character == '\\').then(|| characters.next()).flatten() {
+            None => ascii.push(character),
+            Some('w') => ascii += "[0-9A-Za-z_]",
+            Some('W') => ascii += "[^0-9A-Za-z_]",
+            Some('d') => ascii += "[0-9]",
+            Some('D') => ascii += "[^0-9]",
+            Some('s') => ascii += r"[\t\n\f\r ]",
+            Some('S') => ascii += r"[^\t\n\f\r ]",
+            Some('b') => ascii += r"(?-u:\b)",
+            Some(other) => ascii.extend([character, other]),
+        }
+    }
+    ascii
 }
 
 fn is_portable(text: &str) -> bool {
@@ -84,6 +122,17 @@ mod tests {
         assert_eq!(Pattern::new(".*").matches("ok"), Some(true));
         assert_eq!(Pattern::new("^k$").matches("ok"), Some(false));
         assert_eq!(Pattern::new("test.*").matches("smoke"), Some(false));
+    }
+
+    #[test]
+    fn classes_are_ascii_as_in_go() {
+        assert_eq!(Pattern::new(r"^[\w-]+\d$").matches("error-rate_5"), Some(true));
+        assert_eq!(Pattern::new(r"^\w+$").matches("größe"), Some(false));
+        assert_eq!(Pattern::new(r"^a\\w$").matches(r"a\w"), Some(true));
+        assert!(matches!(
+            Pattern::within(r"^\w+-\w+-\w+-\w+-7$", 3 << 10),
+            Some(Pattern::Regex(_))
+        ));
     }
 
     #[test]

@@ -47,7 +47,11 @@ impl Reach {
         Self { pass, fail, inconclusive, survey: None }
     }
 
-    fn by_conditions(metric: &Metric, results: Results, controller: &Controller) -> Self {
+    pub(crate) fn by_conditions(
+        metric: &Metric,
+        results: Results,
+        controller: &Controller,
+    ) -> Self {
         let (success, failure) = (&metric.success_condition, &metric.failure_condition);
         let survey = Survey::new(success, failure, results, controller);
         let has_both = !success.is_empty() && !failure.is_empty();

@@ -116,6 +116,10 @@ impl Inventory {
         })
     }
 
+    pub(super) fn get(&self, id: &ObjectRef) -> Option<&Object> {
+        self.objects.get(id)
+    }
+
     pub(super) fn labels_of(&self, namespace: &str) -> Option<&Labels> {
         self.namespaces.get(namespace).map(|labels| &**labels)
     }

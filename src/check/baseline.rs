@@ -1,11 +1,12 @@
 //! The ratchet for CI: a file of findings that a repository has already, and that no longer fail it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::argo::{Kind, SiteKind};
+use crate::engine::ratchet::{Mark, covers};
 use crate::files::read_text;
 use crate::report::{Entry, Notice, Report};
 use crate::rules::Level;
@@ -31,7 +32,7 @@ struct Known {
     file: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 struct Identity {
     kind: Kind,
     namespace: String,
@@ -97,38 +98,31 @@ impl Baseline {
 
     /// Takes the known findings out of the report. Each covers one, unless its level has risen.
     pub fn subtract_from(self, report: &mut Report) {
-        let mut unused: BTreeMap<Identity, Vec<(String, Level)>> = BTreeMap::new();
-        for Known { identity, level, file } in self.findings {
-            unused.entry(identity).or_default().push((file, level));
-        }
-        // From the back, where taking one out moves no other.
-        unused.values_mut().for_each(|known| known.reverse());
-        let before = report.entries.len();
-        for may_have_moved in [false, true] {
-            report.entries.retain(|entry| {
-                let found = Known::of(entry);
-                let Some(known) = unused.get_mut(&found.identity) else { return true };
-                let covers = |(file, level): &(String, Level)| {
-                    *level >= found.level && (may_have_moved || *file == found.file)
-                };
-                known.iter().rposition(covers).map(|index| known.remove(index)).is_none()
-            });
-        }
-        report.omitted.baselined = before - report.entries.len();
-        report.notes.extend(stale_note(&unused, report));
+        let found: Vec<Known> = report.entries.iter().map(Known::of).collect();
+        let covers = covers(&marks(&self.findings), &marks(&found));
+        let used: HashSet<usize> = covers.iter().flatten().copied().collect();
+        let mut covers = covers.into_iter();
+        report.entries.retain(|_| covers.next().flatten().is_none());
+        report.omitted.baselined = used.len();
+        let unused = self.findings.iter().enumerate().filter(|(index, _)| !used.contains(index));
+        report.notes.extend(stale_note(unused.map(|(_, known)| known), report));
     }
 }
 
+fn marks(findings: &[Known]) -> Vec<Mark<&Identity, &str>> {
+    let marks = findings.iter().map(|Known { identity, level, file }| Mark {
+        identity,
+        place: file.as_str(),
+        level: *level,
+    });
+    marks.collect()
+}
+
 /// An entry that is left in would let the same mistake back in.
-fn stale_note(
-    unused: &BTreeMap<Identity, Vec<(String, Level)>>,
-    report: &Report,
-) -> Option<Notice> {
+fn stale_note<'a>(unused: impl Iterator<Item = &'a Known>, report: &Report) -> Option<Notice> {
     let checked: HashSet<_> = report.checked.iter().filter_map(|c| c.file.as_deref()).collect();
-    let is_stale = |(file, level): &&(String, Level)| {
-        *level > Level::Advice && checked.contains(file.as_str())
-    };
-    let stale = unused.values().flatten().filter(is_stale).count();
+    let is_stale = |it: &&Known| it.level > Level::Advice && checked.contains(it.file.as_str());
+    let stale = unused.filter(is_stale).count();
     let findings = counted(stale, "finding");
     let note = format!("the baseline has {findings} too many now; --write-baseline tightens it");
     (stale > 0).then(|| Notice::new(note))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::input::Key;
+use super::key::Key;
 use crate::argo::{Kind, Lookup, ObjectRef, Template, Templates};
 
 #[derive(Clone, Copy)]

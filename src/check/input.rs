@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::index::{Definition, Index};
+use super::key::Key;
 use crate::argo::{ArgoVersion, Kind, Labels, Object, ObjectRef, Unreadable};
 use crate::files::{self, Decoded, Place, Source};
 use crate::report::Notice;
@@ -50,13 +51,6 @@ pub(super) struct ArgoItem {
     fingerprint: u64,
 }
 
-/// Which object of the input: unlike an `ObjectRef`, it tells overlays apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Key {
-    pub file: usize,
-    pub item: usize,
-}
-
 impl Input {
     pub fn read(selection: Selection<'_>) -> Self {
         let (sources, errors) = files::discover(selection.paths, selection.excluded);
@@ -85,6 +79,14 @@ impl Input {
                 Item::Namespace { .. } => None,
             })
         })
+    }
+
+    pub(super) fn argo_item(&self, key: Key) -> Option<(&File, &ArgoItem)> {
+        let file = self.files.get(key.file)?;
+        match file.items.get(key.item)? {
+            (_, Item::Argo(item)) => Some((file, item)),
+            _ => None,
+        }
     }
 
     pub(super) fn place(&self, key: Key) -> Option<&Place> {

@@ -7,9 +7,10 @@ use super::output::{self, ReportArgs};
 use super::policy_args::PolicyArgs;
 use super::progress::Progress;
 use crate::argo::{ArgoVersion, Kind};
-use crate::audit::{Audit, Gap, Inventory};
+use crate::audit::{self, Gap, Inventory};
 use crate::cluster::{Api, ApiError, InventoryReader, detect_argo_version, is_object_name};
-use crate::policy::{Config, Judge};
+use crate::engine::Engine;
+use crate::policy::Config;
 use crate::report::{Notice, Report};
 use crate::text::quoted;
 
@@ -89,8 +90,8 @@ async fn audit(args: &Args) -> Result<Report, Notice> {
     };
     let inventory = read(&reader, version, &config).await?;
     progress.show(|| "Judging".to_owned());
-    let judge = Judge { version, ..args.policy.judge(&config) };
-    let mut report = Audit { judge, lowest: args.report.lowest() }.report(&inventory);
+    let engine = Engine { version, ..args.policy.engine(&config) };
+    let mut report = audit::report(&inventory, engine, args.report.lowest());
 
     let place = match namespace {
         "" => "all namespaces".to_owned(),

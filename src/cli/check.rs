@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::output::{self, ReportArgs};
 use super::policy_args::PolicyArgs;
-use crate::check::{Baseline, Check, Input, Selection};
+use crate::check::{Baseline, Checker, Input, Selection};
 use crate::files::write_atomically;
 use crate::report::{Notice, Report};
 use crate::text::counted;
@@ -66,14 +66,14 @@ pub fn run(args: &Args) -> ExitCode {
 fn check(args: &Args) -> Result<Report, Notice> {
     let config = args.policy.config()?;
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
-    let judge = args.policy.judge(&config);
+    let engine = args.policy.engine(&config);
     let selection = Selection {
         paths: &args.paths,
         excluded: &args.exclude,
         namespace: args.namespace.as_deref().unwrap_or_default(),
-        version: judge.version,
+        version: engine.version,
     };
-    let check = Check { selection, judge, lowest: args.report.lowest() };
+    let check = Checker { selection, engine, lowest: args.report.lowest() };
     let mut input = Input::read(selection);
     let mut report = match (args.diff, args.fix) {
         (true, _) => print_diff(&check, &mut input)?,
@@ -90,7 +90,7 @@ fn check(args: &Args) -> Result<Report, Notice> {
 }
 
 /// The report is of the files as they stay.
-fn print_diff(check: &Check<'_>, input: &mut Input) -> Result<Report, Notice> {
+fn print_diff(check: &Checker<'_>, input: &mut Input) -> Result<Report, Notice> {
     let mut report = check.report(input);
     let fixes = check.fix(input);
     output::print(&fixes.diff(input))?;

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::argo::{ArgoVersion, Version};
+use crate::engine::Engine;
 use crate::files::read_config;
-use crate::policy::{Config, Judge};
+use crate::policy::Config;
 use crate::report::Notice;
 
 #[derive(Debug, clap::Args)]
@@ -31,8 +32,8 @@ impl PolicyArgs {
         outside_the_model(self.argo_version, "what depends on the version only warns")
     }
 
-    pub fn judge<'a>(&self, config: &'a Config) -> Judge<'a> {
-        Judge::at(Timestamp::now(), config, self.argo_version.into())
+    pub(super) fn engine<'a>(&self, config: &'a Config) -> Engine<'a> {
+        Engine::at(Timestamp::now(), config, self.argo_version.into())
     }
 }
 

@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::api::Resource;
 use super::store::Store;
-use crate::admission::User;
 use crate::argo::{Kind, Labels, Lookup, Object, ObjectRef, Templates, Unreadable};
 use crate::audit::Inventory;
+use crate::engine::User;
 
 /// One of the things that are watched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,11 +9,11 @@ use tokio::time::{Instant, timeout_at};
 use super::api::{Api, ApiError, Resource};
 use super::aside::parse_aside;
 use super::cache::{Cache, Heading};
-use crate::admission::RetryObjects;
 use crate::argo::{
     Kind, Labels, Lookup, Object, ObjectRef, ReplicaSet, Rollout, Template, Templates,
 };
 use crate::assess::retry::LASTING_SITES;
+use crate::engine::RetryObjects;
 use crate::text::printable;
 
 /// One review must not turn into a flood of requests.

@@ -111,6 +111,7 @@ fn finding(entry: &Entry, filters: &[Filter]) -> String {
         filters.iter().map(|it| it.class(&(it.value_of)(&entry.finding))).collect();
     let file = entry.location.as_ref().map(|location| format!(" in {location}"));
     let also = entry.also_affects().map(|others| format!("\nAlso affects {others}."));
+    let admission = entry.at_admission().map(|effect| format!("\nAt admission it {effect}."));
     format!(
         "<li class=\"{}\">\n<h3><b class=\"{level}\">{level}</b> {} <code>{}</code></h3>\n\
          <div><code>{}</code><p>{}</p></div>\n<div class=\"fix\"><h4>Fix</h4><p>{}</p></div>\n</li>\n",
@@ -118,7 +119,7 @@ fn finding(entry: &Entry, filters: &[Filter]) -> String {
         escaped(&object.to_string()),
         rule.id,
         escaped(&format!("{path}{}", file.unwrap_or_default())),
-        lines(&format!("{message}{}", also.unwrap_or_default())),
+        lines(&format!("{message}{}{}", also.unwrap_or_default(), admission.unwrap_or_default())),
         lines(fix),
     )
 }

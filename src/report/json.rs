@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Entry, Location, Notice, Omitted, Report, summary};
 use crate::argo::{FieldPath, ObjectRef, SiteKind};
+use crate::engine::blocks_a_write;
 use crate::rules::Level;
 
 #[derive(Serialize)]
@@ -28,6 +29,8 @@ struct Finding<'a> {
     message: &'a str,
     fix: &'a str,
     fixable: bool,
+    #[serde(rename = "blocksWrite")]
+    blocks_write: bool,
     #[serde(flatten)]
     place: Option<Place<'a>>,
     #[serde(rename = "alsoAffects", skip_serializing_if = "<[_]>::is_empty")]
@@ -55,6 +58,7 @@ struct Summary {
     complete: bool,
     objects: usize,
     deny: usize,
+    blocking: usize,
     warn: usize,
     advice: usize,
     omitted: Omitted,
@@ -70,6 +74,7 @@ pub fn render(report: &Report) -> String {
             complete: report.is_complete(),
             objects: report.checked.len(),
             deny: report.count(Level::Deny),
+            blocking: report.count_blocking(),
             warn: report.count(Level::Warn),
             advice: report.count(Level::Advice),
             omitted: report.omitted,
@@ -103,6 +108,7 @@ fn finding(entry: &Entry) -> Finding<'_> {
         message: &finding.message,
         fix: &finding.fix,
         fixable: summary::is_fixable(entry),
+        blocks_write: blocks_a_write(finding),
         place: entry.location.as_ref().map(place),
         also_affects: &finding.also_affects,
     }

@@ -21,6 +21,7 @@ pub use overview::Row;
 pub(crate) use json::pretty as pretty_json;
 
 use crate::argo::ObjectRef;
+use crate::engine::{AtAdmission, blocks_a_write};
 use crate::rules::{Finding, Level};
 use crate::text::{listed, printable};
 
@@ -165,6 +166,10 @@ impl Report {
         self.entries.iter().filter(|entry| entry.finding.level == level).count()
     }
 
+    fn count_blocking(&self) -> usize {
+        self.entries.iter().filter(|entry| blocks_a_write(&entry.finding)).count()
+    }
+
     fn fails(&self, entry: &Entry) -> bool {
         entry.finding.level >= self.fail_on
     }
@@ -186,7 +191,19 @@ impl Entry {
     fn description(&self) -> String {
         let Finding { message, fix, .. } = &self.finding;
         let also = self.also_affects().map(|others| format!("\nalso affects: {others}"));
-        format!("{message}\nfix: {fix}\nin: {}{}", self.place(), also.unwrap_or_default())
+        let admission = self.at_admission().map(|effect| format!("\nat admission: {effect}"));
+        let (also, admission) = (also.unwrap_or_default(), admission.unwrap_or_default());
+        format!("{message}\nfix: {fix}\nin: {}{also}{admission}", self.place())
+    }
+
+    /// What the webhook makes of a denial. In files, only one that would not block is worth a line.
+    fn at_admission(&self) -> Option<&'static str> {
+        match AtAdmission::of(&self.finding)? {
+            AtAdmission::Blocks if self.location.is_some() => None,
+            AtAdmission::Blocks => Some("blocks a write that creates the object"),
+            AtAdmission::Warns => Some("only warns, since it rests on another object"),
+            AtAdmission::Unseen => Some("blocks no write, since the webhook does not see it"),
+        }
     }
 }
 

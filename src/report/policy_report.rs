@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::Report;
 use super::in_cluster::{one_line, reference};
 use crate::argo::ObjectRef;
+use crate::engine::blocks_a_write;
 use crate::rules::{Finding, Level};
 
 /// With messages of 1 KiB, a report stays far below what etcd takes.
@@ -46,6 +47,7 @@ pub fn contents<'a>(findings: &[&Finding], uid_of: impl Fn(&ObjectRef) -> &'a st
             "severity": severity,
             "scored": true,
             "message": one_line(&finding.path.to_string(), finding),
+            "properties": {"blocksWrite": blocks_a_write(finding).to_string()},
             "resources": [reference(&finding.object, uid_of(&finding.object))],
         })
     };

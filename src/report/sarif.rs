@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Entry, Location, Notice, Report};
+use crate::engine::blocks_a_write;
 use crate::rules::{Level, Rule};
 
 const SCHEMA: &str =
@@ -75,6 +76,7 @@ fn result(entry: &Entry) -> Value {
         "level": level(finding.level),
         "message": message(&entry.description()),
         "locations": [location],
+        "properties": {"blocksWrite": blocks_a_write(finding)},
     })
 }
 

@@ -15,7 +15,12 @@ pub fn verdict(report: &Report) -> String {
     }
     let levels = [(Level::Deny, "denial"), (Level::Warn, "warning"), (Level::Advice, "suggestion")];
     let counts = levels.into_iter().map(|(level, noun)| (report.count(level), noun));
-    let found: Vec<_> = counts.filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)).collect();
+    let mut found: Vec<_> =
+        counts.filter(|(n, _)| *n > 0).map(|(n, noun)| counted(n, noun)).collect();
+    let blocking = report.count_blocking();
+    if let Some(denials) = found.first_mut().filter(|_| blocking < report.count(Level::Deny)) {
+        *denials += &format!(" ({blocking} would block a write)");
+    }
     let found = match (found.is_empty(), report.omitted.baselined) {
         (true, 0) => "no problems".to_owned(),
         (true, _) => "no new problems".to_owned(),

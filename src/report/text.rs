@@ -64,6 +64,7 @@ fn finding(entry: &Entry) -> Group<'_> {
     let footers = [
         (!rest.is_empty()).then(|| Tone::NOTE.no_name().message(inert(rest))),
         entry.also_affects().map(|all| Tone::NOTE.with_name("also affects").message(inert(&all))),
+        entry.at_admission().map(|effect| Tone::NOTE.with_name("at admission").message(effect)),
         Some(Tone::HELP.with_name("fix").message(inert(&finding.fix))),
     ];
     title.id(finding.rule.id).elements(place).elements(footers.into_iter().flatten())

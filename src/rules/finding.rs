@@ -162,17 +162,26 @@ pub fn sort(findings: &mut [Finding]) {
     findings.sort_by(|a, b| (&a.object, &a.path, a.rule.id).cmp(&(&b.object, &b.path, b.rule.id)));
 }
 
-/// Where one rule puts its findings about one object.
-#[derive(Clone, Debug)]
-pub(crate) struct Reports {
-    pub(super) rule: &'static Rule,
-    pub(super) object: ObjectRef,
-    pub(super) findings: Vec<Finding>,
+/// Where rules put their findings about one object.
+#[derive(Debug)]
+pub(crate) struct Findings {
+    /// The one that is being asked.
+    pub rule: &'static Rule,
+    object: ObjectRef,
+    pub all: Vec<Finding>,
     /// If not, a finding that would be mere advice need not be made.
-    pub(super) wants_advice: bool,
+    pub wants_advice: bool,
 }
 
-impl Reports {
+impl Findings {
+    pub fn about(object: &ObjectRef, wants_advice: bool) -> Self {
+        Self { rule: super::RULES[0], object: object.clone(), all: Vec::new(), wants_advice }
+    }
+
+    pub fn since(&mut self, first: usize) -> impl Iterator<Item = &mut Finding> {
+        self.all.iter_mut().skip(first)
+    }
+
     /// The message says what is wrong, then what happens to the release; the fix says what to type.
     pub fn add(
         &mut self,
@@ -180,6 +189,6 @@ impl Reports {
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> &mut Finding {
-        self.findings.push_mut(Finding::new(self.rule, self.object.clone(), path, message, fix))
+        self.all.push_mut(Finding::new(self.rule, self.object.clone(), path, message, fix))
     }
 }

@@ -1,12 +1,9 @@
-//! The rules, one file each, and the engine that asks them.
+//! The rules, one file each, and what a rule is shown and may report. The engine asks them.
 
-mod engine;
 mod finding;
-mod fold;
 mod pattern_scope;
 mod rule;
 mod scope;
-mod versions;
 
 mod args;
 mod audit;
@@ -22,20 +19,17 @@ mod templates;
 mod unknown_field;
 pub(crate) mod waivers;
 
-pub use crate::argo::SiteKind;
-pub use engine::{Judged, TooLarge, judge, judge_change, judge_history, judge_retry};
+pub use crate::compat::rules::*;
 pub use finding::{Edit, Finding, Level, Subject, sort};
-pub use fold::{fold_repeats, fold_repeats_among};
 pub use rule::Rule;
 pub use scope::{ChangeScope, HistoryScope};
 pub use unknown_field::unknown_fields;
 
-pub(crate) use engine::judge_with;
-use finding::Reports;
-use pattern_scope::PatternScope;
+pub(crate) use finding::Findings;
+pub(crate) use pattern_scope::PatternScope;
 pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
-use rule::Check;
-use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
+pub(crate) use rule::Check;
+pub(crate) use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
 
 /// Every rule, in the order of the docs.
 pub static RULES: &[&Rule] = &[

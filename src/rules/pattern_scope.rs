@@ -1,6 +1,8 @@
-//! The entries of `dryRun` and `measurementRetention` that apply to a run, each compiled once.
+//! The entries of `dryRun` and `measurementRetention` that apply to a run.
 
-use super::{Finding, Reports, RunScope};
+use std::rc::Rc;
+
+use super::{Finding, Findings, RunScope};
 use crate::argo::{FieldPath, Member, Merged, MetricRule, Pattern, Site};
 use crate::text::quoted;
 
@@ -11,7 +13,7 @@ pub(crate) struct PatternScope<'a> {
     /// The list that it is in.
     pub field: &'static str,
     pub text: &'a str,
-    pub pattern: Pattern<'a>,
+    pub pattern: Rc<Pattern<'a>>,
     /// Its template and that one's place among the members; `None` if the caller has it.
     pub holder: Option<(usize, &'a Member)>,
     index: usize,
@@ -19,24 +21,28 @@ pub(crate) struct PatternScope<'a> {
 
 impl<'a> PatternScope<'a> {
     /// Those of the templates first, then the caller's.
-    pub(super) fn all(site: Option<&'a Site<'a>>, merged: &'a Merged) -> Vec<Self> {
+    pub fn all<E>(
+        site: Option<&'a Site<'a>>,
+        merged: &'a Merged,
+        mut compile: impl FnMut(&'a str) -> Result<Rc<Pattern<'a>>, E>,
+    ) -> Result<Vec<Self>, E> {
         let mut all = Vec::new();
         let mut add = |holder, dry_run: &'a [MetricRule], retention: &'a [MetricRule]| {
             for (field, rules) in [(DRY_RUN, dry_run), (RETENTION, retention)] {
-                all.extend(rules.iter().enumerate().map(|(index, rule)| {
-                    let text = rule.metric_name.as_str();
-                    Self { field, text, pattern: Pattern::new(text), holder, index }
-                }));
+                for (index, MetricRule { metric_name: text }) in rules.iter().enumerate() {
+                    all.push(Self { field, text, pattern: compile(text)?, holder, index });
+                }
             }
+            Ok(())
         };
         for (place, member) in merged.members.iter().enumerate() {
             let spec = &member.template.spec;
-            add(Some((place, member)), &spec.dry_run, &spec.measurement_retention);
+            add(Some((place, member)), &spec.dry_run, &spec.measurement_retention)?;
         }
         if let Some(site) = site {
-            add(None, site.dry_run, site.measurement_retention);
+            add(None, site.dry_run, site.measurement_retention)?;
         }
-        all
+        Ok(all)
     }
 
     pub fn is_dry_run(&self) -> bool {
@@ -60,14 +66,14 @@ impl<'a> PatternScope<'a> {
     pub fn report<'r>(
         &self,
         run: &RunScope<'_>,
-        reports: &'r mut Reports,
+        findings: &'r mut Findings,
         message: String,
         fix: impl Into<String>,
     ) -> &'r mut Finding {
         let site = run.site.filter(|_| self.holder.is_none());
         let block = site.map_or_else(|| FieldPath::of("spec"), Site::rules_path);
         let path = block.at(self.field).index(self.index).at("metricName");
-        let finding = reports.add(path, message, fix).about(self.text);
+        let finding = findings.add(path, message, fix).about(self.text);
         if let Some((_, member)) = self.holder {
             run.place_in(member, finding);
         }

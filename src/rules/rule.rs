@@ -3,7 +3,7 @@
 use super::scope::{
     ChangeScope, ExperimentScope, HistoryScope, MetricScope, RetryScope, RolloutScope, RunScope,
 };
-use super::{Level, Reports};
+use super::{Findings, Level};
 
 #[derive(Debug)]
 pub struct Rule {
@@ -23,22 +23,22 @@ pub struct Rule {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Check {
     /// Each metric, in its template alone and in every run. Paths are relative to the metric.
-    Metric(fn(&MetricScope<'_>, &mut Reports)),
+    Metric(fn(&MetricScope<'_>, &mut Findings)),
     /// As `Metric`, for Job, provider and condition faults: on a dry-run metric they only warn.
-    Measurement(fn(&MetricScope<'_>, &mut Reports)),
+    Measurement(fn(&MetricScope<'_>, &mut Findings)),
     /// As `Metric`, but never a dry-run one.
-    Verdict(fn(&MetricScope<'_>, &mut Reports)),
+    Verdict(fn(&MetricScope<'_>, &mut Findings)),
     /// Each merged run, and a template alone with those that it nests.
-    Run(fn(&RunScope<'_>, &mut Reports)),
+    Run(fn(&RunScope<'_>, &mut Findings)),
     /// Each experiment step and stand-alone Experiment.
-    Experiment(fn(&ExperimentScope<'_>, &mut Reports)),
-    Rollout(fn(&RolloutScope<'_>, &mut Reports)),
+    Experiment(fn(&ExperimentScope<'_>, &mut Findings)),
+    Rollout(fn(&RolloutScope<'_>, &mut Findings)),
     /// A retry of an aborted Rollout.
-    Retry(fn(&RetryScope<'_>, &mut Reports)),
+    Retry(fn(&RetryScope<'_>, &mut Findings)),
     /// A change to a template that Rollouts use.
-    Change(fn(&ChangeScope<'_>, &mut Reports)),
+    Change(fn(&ChangeScope<'_>, &mut Findings)),
     /// What the releases of a Rollout, or an Experiment or run of its own, left in the cluster.
-    History(fn(&HistoryScope<'_>, &mut Reports)),
+    History(fn(&HistoryScope<'_>, &mut Findings)),
 }
 
 impl Rule {
@@ -77,6 +77,11 @@ impl Rule {
         self.checks
             .iter()
             .any(|check| !matches!(check, Check::Retry(_) | Check::Change(_) | Check::History(_)))
+    }
+
+    /// Whether the webhook reports it when an object is created.
+    pub(crate) fn is_seen_at_admission(&self) -> bool {
+        self.is_about_a_manifest() || self.id.starts_with("waiver-")
     }
 
     /// Whether only an audit can make it fire.

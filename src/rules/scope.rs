@@ -1,7 +1,7 @@
 //! What each kind of check is shown. The model's answers are worked out once and shared.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use crate::argo::{
     ArgoVersion, Args, Controller, ExperimentSpec, FieldPath, Member, Merged, Metric, Object,
@@ -20,7 +20,7 @@ const MAX_RESTS_ON: usize = 32;
 
 pub(crate) struct MetricScope<'a> {
     /// With the known args filled in; what still holds `{{` is unknown.
-    pub metric: Cow<'a, Metric>,
+    pub metric: &'a Metric,
     /// As its template has it.
     pub written: &'a Metric,
     pub member: &'a Member,
@@ -31,8 +31,8 @@ pub(crate) struct MetricScope<'a> {
     /// Also where a pattern that we cannot read may make it one.
     pub is_dry_run: bool,
     pub controller: &'a Controller,
-    limits: OnceCell<Option<Limits>>,
-    reach: OnceCell<Reach>,
+    pub limits: OnceCell<Option<Limits>>,
+    pub reach: Rc<Reach>,
 }
 
 impl MetricScope<'_> {
@@ -49,12 +49,12 @@ impl MetricScope<'_> {
     pub fn limits(&self) -> Option<Limits> {
         *self.limits.get_or_init(|| {
             let is_misread = self.metric.limits().any(|(_, limit)| limit.is_misread());
-            Limits::of(&self.metric, self.controller).filter(|_| !is_misread)
+            Limits::of(self.metric, self.controller).filter(|_| !is_misread)
         })
     }
 
     pub fn reach(&self) -> &Reach {
-        self.reach.get_or_init(|| Reach::of(&self.metric, self.controller))
+        &self.reach
     }
 
     pub fn gate(&self) -> Option<Gate<'_>> {
@@ -62,7 +62,7 @@ impl MetricScope<'_> {
     }
 
     pub fn schedule(&self) -> Option<Schedule> {
-        Schedule::of(&self.metric, self.limits()?)
+        Schedule::of(self.metric, self.limits()?)
     }
 
     /// Where it stands in its template.
@@ -75,46 +75,13 @@ pub(crate) struct RunScope<'a> {
     /// `None` for a template judged alone, which is then the first member.
     pub site: Option<&'a Site<'a>>,
     pub merged: &'a Merged,
-    pub args: Args<'a>,
+    pub args: &'a Args<'a>,
     pub metrics: Vec<MetricScope<'a>>,
     pub patterns: Vec<PatternScope<'a>>,
     pub controller: &'a Controller,
 }
 
 impl<'a> RunScope<'a> {
-    pub(super) fn new(
-        site: Option<&'a Site<'a>>,
-        merged: &'a Merged,
-        args: Args<'a>,
-        controller: &'a Controller,
-    ) -> Self {
-        let patterns = PatternScope::all(site, merged);
-        let mut metrics = Vec::new();
-        for member in &merged.members {
-            for (index, written) in member.template.spec.metrics.iter().enumerate() {
-                let metric = written.with_args(&args);
-                let is_unknown = crate::argo::has_placeholder(&metric.name);
-                let is_dry_run = patterns.iter().any(|it| {
-                    it.is_dry_run()
-                        && (is_unknown || it.pattern.matches(&metric.name) != Some(false))
-                });
-                let (limits, reach) = Default::default();
-                metrics.push(MetricScope {
-                    metric,
-                    written,
-                    member,
-                    index,
-                    site,
-                    is_dry_run,
-                    controller,
-                    limits,
-                    reach,
-                });
-            }
-        }
-        Self { site, merged, args, metrics, patterns, controller }
-    }
-
     pub fn site_kind(&self) -> Option<SiteKind> {
         self.site.map(|site| site.kind)
     }

@@ -1,4 +1,4 @@
-//! Waivers that do nothing. The policy reports these, since only it reads waivers.
+//! Waivers that do nothing. The engine reports these, since only it reads waivers.
 
 use super::{Level, Rule};
 

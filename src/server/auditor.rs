@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 
 use super::state::{Cluster, State};
 use crate::argo::Kind;
-use crate::audit::{Audit, Inventory};
+use crate::audit::{self, Inventory};
 use crate::cluster::{Health, InventoryReader, Lease, namespaces_matching, write_policy_reports};
 use crate::policy::Mode;
 use crate::report::Report;
@@ -108,7 +108,7 @@ async fn read(
         guarded.filter(|(_, labels)| config.mode_in(labels) != Mode::Off).map(|it| it.0).collect();
     let covers = |namespace: &str| guarded.contains(namespace);
 
-    let mut inventory = Inventory::new(state.judge(&config).version);
+    let mut inventory = Inventory::new(state.engine(&config).version);
     watches.cache.copy_into(&mut inventory, covers);
     let reader =
         InventoryReader { api, namespace: "", labels: "", covers: &covers, progress: &|_, _| {} };
@@ -127,7 +127,7 @@ async fn judge(state: &Arc<State>, inventory: Inventory) -> Result<(Report, Inve
     let state = Arc::clone(state);
     let judge = move || {
         let config = state.config();
-        (Audit { judge: state.judge(&config), lowest: Level::Warn }.report(&inventory), inventory)
+        (audit::report(&inventory, state.engine(&config).without_advice(), Level::Warn), inventory)
     };
     tokio::task::spawn_blocking(judge).await.map_err(|error| error.to_string())
 }

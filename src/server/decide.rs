@@ -1,4 +1,4 @@
-//! Gathers the facts that a review needs, and asks the core.
+//! Gathers the world that a review needs, and asks the core.
 
 use std::sync::Arc;
 
@@ -7,17 +7,17 @@ use tokio::time::Instant;
 
 use super::deadlines::Deadlines;
 use super::heavy;
+use super::limits::MAX_USERS_TIME;
 use super::namespace::Namespace;
 use super::route::Route;
 use super::state::{Cluster, State};
 use super::unchecked::{Answer, Unchecked};
-use crate::admission::{self, Decision, Facts, Outcome, Review, User, Users, Waved, Write};
+use crate::admission::{Admission, Decision, Outcome, Pardon, Review, Write, repairs_retries};
 use crate::cluster::{Delivery, Lookups, read_retry_objects};
-use crate::policy::{Judge, Mode};
+use crate::engine::{Effort, Engine, User, Users, World};
+use crate::policy::Mode;
 use crate::rules::Level;
 
-/// With more users than this, judging a template's change is heavy work.
-const FEW_USERS: usize = 20;
 /// For one review.
 const MAX_EVENTS: usize = 10;
 
@@ -34,16 +34,21 @@ pub(super) struct Call<'a> {
 impl Call<'_> {
     pub async fn decide(&self) -> Answer {
         let config = self.state.config();
-        let judge = self.state.judge(&config);
+        let engine = self.state.engine(&config);
         let answer = match (&self.state.cluster, self.write.id()) {
-            (Some(cluster), Some(id)) => self.in_cluster(cluster, &id.namespace, judge).await,
-            _ => self.ask(false, || Facts::offline(judge), None).await,
+            (Some(cluster), Some(id)) => self.in_cluster(cluster, &id.namespace, engine).await,
+            _ => self.ask(engine, World::unknown, None).await,
         };
         answer.unwrap_or_else(|| Answer::busy(self.route))
     }
 
     /// `None` if it got no turn in time.
-    async fn in_cluster(&self, cluster: &Cluster, name: &str, judge: Judge<'_>) -> Option<Answer> {
+    async fn in_cluster(
+        &self,
+        cluster: &Cluster,
+        name: &str,
+        engine: Engine<'_>,
+    ) -> Option<Answer> {
         let deadline = self.deadlines.lookups();
         let mut namespace = Namespace::find(cluster, name, deadline).await;
         if let (Route::Mutate, Some(failure)) = (self.route, &namespace.failure) {
@@ -52,7 +57,7 @@ impl Call<'_> {
         }
         let mut lookups = Lookups::new(&cluster.api, &cluster.watches.cache, deadline);
         let retry = match self.write {
-            Write::Retry(rollout) if self.needs_retry_objects(judge, &namespace) => {
+            Write::Retry(rollout) if self.needs_retry_objects(engine, &namespace) => {
                 Some(Box::pin(read_retry_objects(&cluster.api, rollout, deadline)).await)
             }
             _ => None,
@@ -65,15 +70,11 @@ impl Call<'_> {
             !users.is_empty() && template.is_some_and(|it| !it.spec.templates.is_empty());
 
         let mut answer = loop {
-            let facts = || Facts {
-                namespace: &namespace.labels,
-                templates: &lookups,
-                retry: retry_objects,
-                ..Facts::offline(judge)
-            };
+            let world =
+                || World { retry: retry_objects, ..World::new(&namespace.labels, &lookups) };
             let judged = if defers_users { &[] } else { users.as_slice() };
             let with_users = Some((cluster, judged)).filter(|_| !judged.is_empty());
-            let answer = self.ask(judged.len() > FEW_USERS, facts, with_users).await?;
+            let answer = self.ask(engine, world, with_users).await?;
 
             // Two writes in quick succession must not close a cycle behind the cache's back.
             let distrusts_cache = answer.decision.denies_on_other_objects() || template.is_some();
@@ -109,38 +110,46 @@ impl Call<'_> {
         Some(answer)
     }
 
-    fn needs_retry_objects(&self, judge: Judge<'_>, namespace: &Namespace<'_>) -> bool {
-        let facts = Facts { namespace: &namespace.labels, ..Facts::offline(judge) };
+    fn needs_retry_objects(&self, engine: Engine<'_>, namespace: &Namespace<'_>) -> bool {
+        let mode = engine.config.mode_in(&namespace.labels);
         match self.route {
-            Route::Validate => facts.mode() != Mode::Off,
-            Route::Mutate => admission::may_repair(&facts),
+            Route::Validate => mode != Mode::Off,
+            Route::Mutate => repairs_retries(engine.config, mode),
         }
     }
 
-    /// The one place that calls the core. `None` if it is heavy work, and got no turn in time.
-    async fn ask<'f>(
+    /// The one place that calls the core. What a quick effort does not settle is heavy work, and
+    /// gives `None` if it gets no turn in time.
+    async fn ask<'w>(
         &self,
-        has_many_users: bool,
-        facts: impl Fn() -> Facts<'f> + Send + Sync,
+        engine: Engine<'_>,
+        world: impl Fn() -> World<'w> + Send + Sync,
         users: Option<(&Cluster, &[User])>,
     ) -> Option<Answer> {
         let deadline = self.deadlines.waiting();
-        let work = || {
-            let is_out_of_time = || Instant::now() > deadline;
+        let work = |effort| {
+            let until = users.map(|_| deadline.min(Instant::now() + MAX_USERS_TIME));
+            let is_out_of_time = || until.is_some_and(|until| Instant::now() > until);
             let users = users.map(|(cluster, rollouts)| Users {
                 rollouts,
                 templates: &*cluster.watches.cache,
                 is_out_of_time: &is_out_of_time,
             });
-            let facts = Facts { users: users.as_ref(), ..facts() };
-            let decision = match self.route {
-                Route::Validate => admission::validate(self.review, self.write, &facts),
-                Route::Mutate => admission::mutate(self.review, self.write, &facts),
+            let world = World { users: users.as_ref(), ..world() };
+            let (review, write, engine) = (self.review, self.write, engine.with_effort(effort));
+            let admission = Admission { review, write, engine, world };
+            let result = match self.route {
+                Route::Validate => admission.validate(),
+                Route::Mutate => Ok(admission.mutate()),
             };
-            Answer { unchecked: Unchecked::by_the_core(self.write, &decision), decision }
+            Answer::of(admission.mode(), result)
         };
-        let is_heavy = has_many_users || (self.is_large && self.write.id().is_some());
-        if is_heavy { heavy::run(deadline, work).await } else { Some(work()) }
+        let has_object = self.write.id().is_some();
+        let quick = (!(self.is_large && has_object)).then(|| work(Effort::Quick));
+        match quick.filter(|quick| !has_object || quick.unchecked.is_none()) {
+            Some(answer) => Some(answer),
+            None => Box::pin(heavy::run(deadline, || work(Effort::Full))).await,
+        }
     }
 
     /// Only for a write that takes place. Argo CD hides warnings, but shows Events.
@@ -165,7 +174,7 @@ fn enforce_nothing(answer: &mut Answer) {
     let decision = &mut answer.decision;
     let has_denials = decision.denials().next().is_some();
     if has_denials || decision.mode == Mode::Off {
-        decision.waved = decision.waved.or(has_denials.then_some(Waved::ByMode));
+        decision.waved = decision.waved.or(has_denials.then_some(Pardon::ByMode));
         let notice = "admitted this object because its namespace's mode could not be confirmed";
         decision.notices.insert(0, notice.into());
         answer.unchecked = Some(Unchecked::ModeUnreadable);

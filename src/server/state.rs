@@ -10,7 +10,8 @@ use super::metrics::Metrics;
 use crate::argo::ArgoVersion;
 use crate::certs::Certificates;
 use crate::cluster::{Api, Recorder, Watches};
-use crate::policy::{Config, Judge};
+use crate::engine::Engine;
+use crate::policy::Config;
 
 pub(super) struct State {
     pub config: watch::Sender<Arc<Config>>,
@@ -35,7 +36,7 @@ impl State {
         Arc::clone(&self.config.borrow())
     }
 
-    pub fn judge<'a>(&self, config: &'a Config) -> Judge<'a> {
-        Judge::at(jiff::Timestamp::now(), config, self.argo_version.borrow().unwrap_or_default())
+    pub fn engine<'a>(&self, config: &'a Config) -> Engine<'a> {
+        Engine::at(jiff::Timestamp::now(), config, self.argo_version.borrow().unwrap_or_default())
     }
 }

@@ -1,7 +1,8 @@
 //! Why a write was admitted without a verdict that could have blocked it.
 
 use super::route::Route;
-use crate::admission::{Decision, Write};
+use crate::admission::{CannotJudge, Decision};
+use crate::policy::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Unchecked {
@@ -41,20 +42,18 @@ impl Unchecked {
             Self::LookupFailed => "lookup_failed",
         }
     }
-
-    /// The core's own reason, if it gave up on this write.
-    pub fn by_the_core(write: &Write, decision: &Decision) -> Option<Self> {
-        let gave_up = |notice: &String| notice.starts_with("admitted this object unchecked");
-        decision.notices.iter().any(gave_up).then(|| match write {
-            Write::Unreadable(it) if !it.cause.starts_with("it holds more than") => {
-                Self::Unreadable
-            }
-            _ => Self::TooLarge,
-        })
-    }
 }
 
 impl Answer {
+    pub fn of(mode: Mode, result: Result<Decision, CannotJudge>) -> Self {
+        let unchecked = result.as_ref().err().map(|cause| match cause.is_too_large() {
+            true => Unchecked::TooLarge,
+            false => Unchecked::Unreadable,
+        });
+        let decision = result.unwrap_or_else(|cause| Decision::unchecked(mode, &cause));
+        Self { decision, unchecked }
+    }
+
     pub fn busy(route: Route) -> Self {
         let cause = "other large objects kept the server busy until its time was up";
         Self::without_judging(route, Unchecked::Busy, cause)

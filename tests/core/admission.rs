@@ -4,7 +4,7 @@ use rollout_guard::admission::Review;
 use serde_json::{Value, json};
 
 use crate::reviewing::{World, create, delete, merged, update, yaml};
-use crate::support::{At, health, job, rollout_with, template, web};
+use crate::support::{At, health, job, template, web};
 
 const BAD: &str = "count: 1, failureLimit: 1";
 
@@ -181,16 +181,6 @@ fn an_update_of_an_object_that_we_cannot_read_is_judged_and_gets_no_defaults() {
         world.validate(&update(&stored, &with_metrics(&[web("m", BAD)]))).denied("cannot-fail");
         world.mutate(&update(&stored, &plain)).unpatched();
     }
-}
-
-#[test]
-fn too_much_work_is_admitted_with_a_warning() {
-    let metrics: Vec<String> = (0..200).map(|n| web(&format!("m{n}"), "")).collect();
-    let steps = vec!["{analysis: {templates: [{templateName: health}]}}"; 200].join(", ");
-    let rollout = yaml(&rollout_with("", &format!("canary: {{steps: [{steps}]}}")));
-    World::holding(&health(&metrics.join(", ")))
-        .validate(&create(&rollout))
-        .warned("more than 20000 templates, args and metrics");
 }
 
 #[test]

@@ -4,6 +4,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod admission;
+mod agreement;
+mod budget;
 mod condition_language;
 mod condition_properties;
 mod condition_rules;

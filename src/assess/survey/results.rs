@@ -55,7 +55,7 @@ pub enum NoData {
     Ignored,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Results {
     /// Every result with data has one of these forms.
     pub forms: &'static [Form],

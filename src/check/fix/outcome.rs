@@ -4,15 +4,16 @@ use std::io;
 
 use similar::TextDiff;
 
-use super::Fixes;
+use super::fixes::Fixes;
 use super::wanted::Purpose;
+use crate::check::checker::Checker;
 use crate::check::input::{File, Input};
-use crate::check::{Check, locate};
+use crate::check::locate::locate;
 use crate::files::{Decoded, write_atomically};
 use crate::report::{Notice, Report};
 use crate::text::{is_unprintable, printable};
 
-impl Check<'_> {
+impl Checker<'_> {
     /// Saves the edited files, and reports what is left to do by hand.
     pub fn write(&self, mut fixes: Fixes, input: &mut Input) -> Report {
         let mut errors = Vec::new();

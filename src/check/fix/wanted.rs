@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::Withheld;
 use crate::argo::{FieldPath, ObjectRef};
-use crate::check::input::{Input, Key};
+use crate::check::input::Input;
 use crate::check::judge;
+use crate::check::key::Key;
 use crate::files::Change;
-use crate::policy::{AddedDefault, Judge};
+use crate::policy::{AddedDefault, Config};
 use crate::rules::{Edit, Finding};
+
+/// Fields to leave alone, each with the rule that an edit of it would make fire.
+pub type Withheld = HashMap<(Key, FieldPath), &'static str>;
 
 #[derive(Clone)]
 pub struct Wanted {
@@ -39,14 +42,14 @@ impl Wanted {
         findings.iter().filter(|(_, finding)| !finding.edits.is_empty()).map(mend).collect()
     }
 
-    pub fn defaults(input: &Input, judge: Judge<'_>) -> Vec<Self> {
+    pub fn defaults(input: &Input, config: &Config) -> Vec<Self> {
         let add = |(key, AddedDefault { edit, notice, .. })| Self {
             key,
             path: edit.path.clone(),
             purpose: Purpose::Default(notice),
             edits: vec![edit],
         };
-        judge::missing_defaults(input, judge).into_iter().map(add).collect()
+        judge::missing_defaults(input, config).into_iter().map(add).collect()
     }
 
     pub fn change(&self, input: &Input) -> Option<Change> {

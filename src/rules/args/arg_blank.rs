@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::passed::{Blank, last_entries, may_be_used};
 use crate::argo::{ArgValue, FieldPath};
-use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, Rule, RunScope};
 use crate::text::{near_miss, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Run(check)],
 );
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let Some(site) = run.site else { return };
     if site.args.iter().all(|arg| Blank::of(arg, site).is_none()) {
         return;
@@ -32,7 +32,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
             "arg {} {problem}.\nArgo passes \"\" for it, which also overrides a template's default.",
             quoted(name),
         );
-        let finding = reports.add(site.arg_path(index).join(&field), message, fix).about(name);
+        let finding = findings.add(site.arg_path(index).join(&field), message, fix).about(name);
         if let Blank::MisspeltHash(hash) = blank
             && let Some(meant) = near_miss(hash, ["Latest", "Stable"])
         {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::passed::{last_entries, may_be_used};
 use crate::argo::{ArgValue, FieldPath, Member, Site, SiteKind};
-use crate::rules::{Check, Level, PatternScope, Reports, RolloutScope, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, PatternScope, RolloutScope, Rule, RunScope};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule::new(
 
 const HARM: &str = "Argo refuses to make the AnalysisRun, so no release gets past this analysis.";
 
-fn check_defaults(run: &RunScope<'_>, reports: &mut Reports) {
+fn check_defaults(run: &RunScope<'_>, findings: &mut Findings) {
     let is_inline = run.site_kind().is_some_and(SiteKind::is_inline);
     let mut defaults: BTreeMap<&str, (&str, &Member)> = BTreeMap::new();
     let mut reported = BTreeSet::new();
@@ -47,14 +47,14 @@ fn check_defaults(run: &RunScope<'_>, reports: &mut Reports) {
             if reported.insert(&arg.name) {
                 let path = FieldPath::of("spec.args").index(index).at("value");
                 let message = format!("arg {} {problem}.\n{HARM}", quoted(&arg.name));
-                let finding = reports.add(path, message, fix).about(&arg.name);
+                let finding = findings.add(path, message, fix).about(&arg.name);
                 run.place_in(member, finding.resting_on([&other.template.id]));
             }
         }
     }
 }
 
-fn check_passed(run: &RunScope<'_>, reports: &mut Reports) {
+fn check_passed(run: &RunScope<'_>, findings: &mut Findings) {
     let Some(site) = run.site.filter(|site| site.args.len() > 1) else { return };
     let mut last_entries = last_entries(site);
     for earlier in site.args.iter().filter(|arg| may_be_used(run, &arg.name)) {
@@ -74,14 +74,14 @@ fn check_passed(run: &RunScope<'_>, reports: &mut Reports) {
         };
         let message = format!("arg {} is passed more than once.\n{harm}", quoted(&last.name));
         let fix = if is_blanked { "remove this entry" } else { "keep one of the entries" };
-        let finding = reports.add(site.arg_path(index), message, fix).about(&last.name);
+        let finding = findings.add(site.arg_path(index), message, fix).about(&last.name);
         if !is_blanked {
             finding.at_most(Level::Warn);
         }
     }
 }
 
-fn check_patterns(run: &RunScope<'_>, reports: &mut Reports) {
+fn check_patterns(run: &RunScope<'_>, findings: &mut Findings) {
     let mut firsts: BTreeMap<_, &PatternScope<'_>> = BTreeMap::new();
     for entry in &run.patterns {
         let first = *firsts.entry((entry.field, entry.text)).or_insert(entry);
@@ -92,12 +92,12 @@ fn check_patterns(run: &RunScope<'_>, reports: &mut Reports) {
         let other = first.holder.map(|(_, member)| &member.template.id);
         let place = other.map_or_else(|| "this list".to_owned(), ToString::to_string);
         let message = format!("{} is in {place} already.\n{HARM}", entry.title());
-        entry.report(run, reports, message, "remove this entry").resting_on(other);
+        entry.report(run, findings, message, "remove this entry").resting_on(other);
     }
 }
 
 /// Argo validates the templates of every block of a canary with the patterns of every analysis step.
-fn check_patterns_of_other_steps(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check_patterns_of_other_steps(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let mut of_templates = BTreeMap::new();
     for (_, run) in scope.runs_at(SiteKind::Step).chain(scope.runs_at(SiteKind::Background)) {
         for (entry, member) in run.patterns.iter().filter_map(|it| Some((it, it.holder?.1))) {
@@ -119,7 +119,7 @@ fn check_patterns_of_other_steps(scope: &RolloutScope<'_>, reports: &mut Reports
                 entry.title(),
             );
             let fix = "spell one of the two patterns differently, as with ( ) around it";
-            entry.report(run, reports, message, fix).at_site(site.kind).resting_on([*template]);
+            entry.report(run, findings, message, fix).at_site(site.kind).resting_on([*template]);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::passed::last_entries;
 use super::spelling::misspellings;
 use crate::argo::{Arg, ArgValue, Site, SiteKind};
-use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, Rule, RunScope};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Run(check)],
 );
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let Some(site) = run.site else { return };
     let passed = last_entries(site);
     let misspelt = LazyCell::new(|| misspellings(run, site));
@@ -39,7 +39,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
                 None => format!("pass it in args, as in - {{name: {name}, value: ...}}"),
             };
             let message = format!("arg {name} of {} has no value: {why}.\n{harm}", template.id);
-            let finding = reports.add(site.path.clone().at("args"), message, fix);
+            let finding = findings.add(site.path.clone().at("args"), message, fix);
             finding.about(&arg.name).resting_on([&template.id]).resting_on(run.template_ids());
         }
     }

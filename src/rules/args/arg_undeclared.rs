@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::spelling::meant;
 use crate::argo::{FieldPath, Member, has_placeholder, placeholders};
-use crate::rules::{Check, ExperimentScope, Level, MetricScope, Reports, Rule, RunScope};
+use crate::rules::{Check, ExperimentScope, Findings, Level, MetricScope, Rule, RunScope};
 use crate::text::{printable, quoted, shortened};
 
 pub static RULE: Rule = Rule::new(
@@ -26,11 +26,11 @@ fn references(text: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     })
 }
 
-fn check_metrics(run: &RunScope<'_>, reports: &mut Reports) {
+fn check_metrics(run: &RunScope<'_>, findings: &mut Findings) {
     for metrics in run.metrics.chunk_by(|one, next| std::ptr::eq(one.member, next.member)) {
         let Some(member) = metrics.first().map(|scope| scope.member) else { continue };
         if run.answers_for(member) {
-            check_template(run, member, metrics, reports);
+            check_template(run, member, metrics, findings);
         }
     }
 }
@@ -39,7 +39,7 @@ fn check_template(
     run: &RunScope<'_>,
     member: &Member,
     metrics: &[MetricScope<'_>],
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let is_inline = run.site_kind().is_some_and(|kind| kind.is_inline());
     let has_siblings = run.merged.members.len() > 1;
@@ -60,14 +60,14 @@ fn check_template(
             let path = scope.path().join(&path);
             for name in references(&text).filter_map(|(_, arg)| arg) {
                 if !is_declared(name) && is_new(format!("args.{name}")) {
-                    report_arg(run, scope, path.clone(), name, reports);
+                    report_arg(run, scope, path.clone(), name, findings);
                 }
             }
             // A script with a Go template has many, and one cause.
             if let Some((written, _)) = references(&text).find(|(_, arg)| arg.is_none())
                 && is_new(written.to_owned())
             {
-                report_foreign(run, scope, path, written, reports);
+                report_foreign(run, scope, path, written, findings);
             }
         }
     }
@@ -78,7 +78,7 @@ fn report_arg(
     scope: &MetricScope<'_>,
     path: FieldPath,
     name: &str,
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let harm = match (run.site, run.args.get(name)) {
         (None, _) => {
@@ -98,7 +98,7 @@ fn report_arg(
         Some(meant) => format!("write {{{{args.{}}}}}, or {add}", printable(meant)),
         None => add,
     };
-    let finding = reports.add(path, message, fix).about(name);
+    let finding = findings.add(path, message, fix).about(name);
     run.place_in(scope.member, finding);
     if run.site.is_none() {
         finding.at_most(Level::Warn);
@@ -110,7 +110,7 @@ fn report_foreign(
     scope: &MetricScope<'_>,
     path: FieldPath,
     written: &str,
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let is_third_brace = written.starts_with("{{{");
     let bare = written.trim_matches(['{', '}', ' ']);
@@ -127,11 +127,11 @@ fn report_foreign(
         scope.title(),
         quoted(&shortened(written, 60)),
     );
-    run.place_in(scope.member, reports.add(path, message, fix).about(written));
+    run.place_in(scope.member, findings.add(path, message, fix).about(written));
 }
 
 /// The values of an experiment's args have placeholders of their own.
-fn check_experiment(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+fn check_experiment(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     let spec = experiment.spec;
     let pods: HashSet<&str> = spec.templates.iter().map(|pods| pods.name.as_str()).collect();
     let is_known = |name: &str| match name.strip_prefix("templates.") {
@@ -157,7 +157,7 @@ fn check_experiment(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
             let fix = "write {{templates.NAME.podTemplateHash}} or {{templates.NAME.replicaset.name}} \
                        with the name of one of its templates, {{experiment.availableAt}}, or with a \
                        duration {{experiment.finishedAt}}";
-            reports.add(site.arg_path(index).at("value"), message, fix).about(&arg.name);
+            findings.add(site.arg_path(index).at("value"), message, fix).about(&arg.name);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::passed::last_entries;
 use super::spelling::misspellings;
 use crate::argo::{Arg, ArgValue, Site, arg_names};
-use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, Rule, RunScope};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Run(check)],
 );
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let Some(site) = run.site else { return };
     if !run.merged.is_complete() || run.merged.members.is_empty() {
         return;
@@ -31,7 +31,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
         let meant = misspelt.get(name).copied();
         let Some((level, problem, fix)) = describe(run, site, arg, meant) else { continue };
         let message = format!("arg {} {problem}.", quoted(name));
-        let finding = reports.add(site.arg_path(index), message, fix);
+        let finding = findings.add(site.arg_path(index), message, fix);
         finding.about(name).raised_to(level).resting_on(run.template_ids());
     }
 }

@@ -1,7 +1,7 @@
 //! A `fieldRef` that Argo cannot resolve.
 
 use crate::argo::FieldValue;
-use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, Rule, RunScope};
 use crate::text::{printable, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Run(check)],
 );
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let Some((site, rollout)) = run.site.and_then(|site| Some((site, site.rollout?))) else {
         return;
     };
@@ -36,7 +36,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
                 .to_owned(),
         };
         let finding =
-            reports.add(site.arg_path(index).at("valueFrom.fieldRef.fieldPath"), message, fix);
+            findings.add(site.arg_path(index).at("valueFrom.fieldRef.fieldPath"), message, fix);
         finding.about(&arg.name);
         if let Some(path) = respelled {
             finding.fixed_by(path);

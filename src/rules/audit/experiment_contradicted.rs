@@ -1,7 +1,7 @@
 //! An Experiment that passed, and a run of it that failed afterwards.
 
 use super::{report_run, verdict};
-use crate::rules::{Check, HistoryScope, Level, Reports, Rule};
+use crate::rules::{Check, Findings, HistoryScope, Level, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::History(check)],
 );
 
-fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
+fn check(scope: &HistoryScope<'_>, findings: &mut Findings) {
     for run in scope.runs.iter().filter(|run| run.contradicts_experiment()) {
         let Some(experiment) = &run.experiment else { continue };
         let evidence = format!(
@@ -20,6 +20,6 @@ fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
             verdict(run)
         );
         let fix = "test this version again, and set requiredForCompletion: true on every analysis";
-        report_run(scope, reports, run, ("passed though its analysis failed", &evidence), fix);
+        report_run(scope, findings, run, ("passed though its analysis failed", &evidence), fix);
     }
 }

@@ -6,7 +6,7 @@ pub mod retry_would_be_stale;
 pub mod rollback_skipped_analysis;
 pub mod stuck_without_analysis;
 
-use super::{Finding, HistoryScope, Reports};
+use super::{Finding, Findings, HistoryScope};
 use crate::argo::{FieldPath, MetricResult, Rollout};
 use crate::assess::history::RunRecord;
 use crate::text::{listed, quoted};
@@ -20,7 +20,7 @@ fn release(rollout: &Rollout, revision: Option<u64>) -> String {
 /// Adds a finding about one run: `what` goes on from `revision 2 of Rollout "shop"`.
 fn report_run<'a>(
     scope: &HistoryScope<'_>,
-    reports: &'a mut Reports,
+    findings: &'a mut Findings,
     run: &RunRecord,
     (what, evidence): (&str, &str),
     fix: &str,
@@ -34,7 +34,7 @@ fn report_run<'a>(
             (format!("{} {}", id.kind, quoted(&id.name)), FieldPath::of("status.phase"), "")
         }
     };
-    let finding = reports.add(path, format!("{who} {what}.\n{evidence}.{fate}"), fix);
+    let finding = findings.add(path, format!("{who} {what}.\n{evidence}.{fate}"), fix);
     finding.subject.site = run.site;
     finding.about(&run.name)
 }

@@ -1,7 +1,7 @@
 //! A run that passed though a metric of it never did.
 
 use super::{report_run, verdict};
-use crate::rules::{Check, HistoryScope, Level, Reports, Rule};
+use crate::rules::{Check, Findings, HistoryScope, Level, Rule};
 
 pub static RULE: Rule = Rule::new(
     "passed-without-evidence",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::History(check)],
 );
 
-fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
+fn check(scope: &HistoryScope<'_>, findings: &mut Findings) {
     let unproven = scope.runs.iter().filter(|run| run.lacks_evidence());
     for run in unproven.filter(|run| run.was_relied_on(scope.rollout(), scope.runs)) {
         let has_failures = run.telling.iter().any(|metric| metric.failed > 0);
@@ -24,6 +24,6 @@ fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
             }
             _ => "test this version again, and give the analysis time to finish before it is ended",
         };
-        report_run(scope, reports, run, (what, &verdict(run)), fix);
+        report_run(scope, findings, run, (what, &verdict(run)), fix);
     }
 }

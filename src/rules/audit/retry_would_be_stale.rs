@@ -1,7 +1,7 @@
 //! An aborted release that a plain retry would not test again.
 
 use super::release;
-use crate::rules::{Check, HistoryScope, Level, Reports, Rule};
+use crate::rules::{Check, Findings, HistoryScope, Level, Rule};
 
 pub static RULE: Rule = Rule::new(
     "retry-would-be-stale",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::History(check)],
 );
 
-fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
+fn check(scope: &HistoryScope<'_>, findings: &mut Findings) {
     let (Some(rollout), Some(denial)) = (scope.rollout(), scope.retry_denial) else { return };
     let message = format!(
         "{} is aborted, and a plain retry would be denied as {}.\n{}",
@@ -18,5 +18,5 @@ fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
         denial.rule.id,
         denial.message,
     );
-    reports.add(denial.path.clone(), message, &denial.fix).subject.site = denial.subject.site;
+    findings.add(denial.path.clone(), message, &denial.fix).subject.site = denial.subject.site;
 }

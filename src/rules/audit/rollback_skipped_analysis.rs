@@ -4,7 +4,7 @@ use super::{release, verdict};
 use crate::argo::FieldPath;
 use crate::assess::history::RunRecord;
 use crate::assess::rollback::fast_track;
-use crate::rules::{Check, HistoryScope, Level, Reports, Rule};
+use crate::rules::{Check, Findings, HistoryScope, Level, Rule};
 
 pub static RULE: Rule = Rule::new(
     "rollback-skipped-analysis",
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::History(check)],
 );
 
-fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
+fn check(scope: &HistoryScope<'_>, findings: &mut Findings) {
     let Some(rollout) = scope.rollout() else { return };
     let Some(track) = fast_track(rollout, scope.revisions) else { return };
     let of_these_pods = || scope.runs.iter().filter(|run| run.pod_hash == track.pod_hash);
@@ -36,5 +36,5 @@ fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
         verdict(run),
     );
     let fix = "go back to a revision that passed, or remove rollbackWindow so that rollbacks are analysed";
-    reports.add(FieldPath::of("spec.rollbackWindow"), message, fix).about(&run.name);
+    findings.add(FieldPath::of("spec.rollbackWindow"), message, fix).about(&run.name);
 }

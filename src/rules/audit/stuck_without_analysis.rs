@@ -4,7 +4,7 @@ use super::release;
 use crate::argo::{FieldPath, Rollout, SiteKind, format_duration};
 use crate::assess::history::RunRecord;
 use crate::assess::retry::LASTING_SITES;
-use crate::rules::{Check, HistoryScope, Level, Reports, Rule};
+use crate::rules::{Check, Findings, HistoryScope, Level, Rule};
 use crate::text::shell_word;
 
 pub static RULE: Rule = Rule::new(
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::History(check)],
 );
 
-fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
+fn check(scope: &HistoryScope<'_>, findings: &mut Findings) {
     let Some(rollout) = scope.rollout() else { return };
     let status = &rollout.status;
     // A first deployment is never analysed, and a stable revision that loses pods is no release.
@@ -34,7 +34,7 @@ fn check(scope: &HistoryScope<'_>, reports: &mut Reports) {
         shell_word(&rollout.id.name),
         shell_word(&rollout.id.namespace),
     );
-    reports.add(FieldPath::of("spec.progressDeadlineAbort"), message, fix);
+    findings.add(FieldPath::of("spec.progressDeadlineAbort"), message, fix);
 }
 
 fn has_started(rollout: &Rollout, runs: &[RunRecord]) -> bool {

@@ -3,7 +3,7 @@
 use crate::argo::{Phase, Version};
 use crate::assess::Possible;
 use crate::assess::background::timed_pause;
-use crate::rules::{Check, Level, MetricScope, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "background-inconclusive-ignored",
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
 
 const FIXED: Version = Version::new(1, 8, 2);
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let Some((site, run, steps)) = super::watched(scope) else { return };
     if !steps.iter().filter_map(timed_pause).any(|length| !length.is_zero()) {
         return;
@@ -33,7 +33,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         "upgrade Argo Rollouts to {FIXED} or later, or give the metric only a successCondition, so \
          that doubt is a failure"
     );
-    let finding = reports.add(site.path.clone(), message, fix).at_site(site.kind);
+    let finding = findings.add(site.path.clone(), message, fix).at_site(site.kind);
     finding.resting_on([&metric.member.template.id]);
 }
 

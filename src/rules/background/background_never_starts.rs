@@ -2,7 +2,7 @@
 
 use crate::argo::{FieldPath, SiteKind};
 use crate::assess::background::first_step_with_pods;
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::counted;
 
 pub static RULE: Rule = Rule::new(
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let spec = &scope.rollout.spec;
     let Some(analysis) = spec.block(SiteKind::Background) else { return };
     if !analysis.has_templates() || super::watched(scope).is_some() {
@@ -30,5 +30,5 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         steps.len().min(first_step_with_pods(steps) + 1),
     );
     let path = FieldPath::of("spec.strategy.canary.analysis.startingStep");
-    reports.add(path, message, fix).at_site(SiteKind::Background);
+    findings.add(path, message, fix).at_site(SiteKind::Background);
 }

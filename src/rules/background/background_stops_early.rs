@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::argo::format_duration;
 use crate::assess::background::Window;
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "background-stops-early",
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let Some((site, run, steps)) = super::watched(scope) else { return };
     let window = Window::of(steps);
     let mut ends = run.gating().map(|metric| window.outlasts(&metric.schedule()?));
@@ -31,5 +31,5 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         format_duration(window.timed),
     );
     let fix = "give its metrics an interval and no count, so that they measure until the steps end";
-    reports.add(site.path.clone(), message, fix).at_site(site.kind).resting_on(run.template_ids());
+    findings.add(site.path.clone(), message, fix).at_site(site.kind).resting_on(run.template_ids());
 }

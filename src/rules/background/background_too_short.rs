@@ -3,7 +3,7 @@
 use crate::argo::format_duration;
 use crate::assess::Possible;
 use crate::assess::background::Window;
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::counted;
 
 pub static RULE: Rule = Rule::new(
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let Some((site, run, steps)) = super::watched(scope) else { return };
     let window = Window::of(steps);
     let missed = run.gating().filter_map(|metric| {
@@ -44,6 +44,6 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         "pause for more than {failure} in all while it runs, or lower the metric's initialDelay, \
          interval or failureLimit"
     );
-    let finding = reports.add(site.path.clone(), message, fix).at_site(site.kind);
+    let finding = findings.add(site.path.clone(), message, fix).at_site(site.kind);
     finding.about(&metric.written.name).resting_on([&metric.member.template.id]);
 }

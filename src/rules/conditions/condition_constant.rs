@@ -4,7 +4,7 @@ use super::{ceiling, leading_side, no_condition, path_of, setting, sound_survey,
 use crate::argo::Phase;
 use crate::assess::survey::{Case, Odds, Sample, Survey};
 use crate::condition::Side;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "condition-constant",
@@ -14,9 +14,8 @@ pub static RULE: Rule = Rule::new(
 )
 .across_objects();
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
-    let Some(survey) = sound_survey(scope).filter(|_| !no_condition::has_none(&scope.metric))
-    else {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
+    let Some(survey) = sound_survey(scope).filter(|_| !no_condition::has_none(scope.metric)) else {
         return;
     };
     let Some((phase, is_total)) = verdict(survey) else { return };
@@ -32,7 +31,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         scope.title()
     );
     let overrules = phase == Phase::Failed && !scope.metric.failure_condition.is_empty();
-    let side = if overrules { Side::Failure } else { leading_side(&scope.metric) };
+    let side = if overrules { Side::Failure } else { leading_side(scope.metric) };
     let fix = with_other_connective(scope, survey, side).map_or_else(
         || {
             "compare the result with a threshold that a good release meets and a bad one misses"
@@ -40,8 +39,8 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         },
         |text| format!("set {}", setting(side, &text)),
     );
-    let level = if is_total { ceiling(&scope.metric, side) } else { Level::Warn };
-    reports.add(path_of(side), message, fix).at_most(level);
+    let level = if is_total { ceiling(scope.metric, side) } else { Level::Warn };
+    findings.add(path_of(side), message, fix).at_most(level);
 }
 
 /// The phase of all data, and whether no other result can change the verdict.
@@ -72,7 +71,7 @@ pub(super) fn verdict(survey: &Survey) -> Option<(Phase, bool)> {
 
 /// The usual cause is `&&` for `||`, or the reverse, between two bounds.
 fn with_other_connective(scope: &MetricScope<'_>, survey: &Survey, side: Side) -> Option<String> {
-    let text = text_of(&scope.metric, side);
+    let text = text_of(scope.metric, side);
     let swaps = [("||", "&&"), ("&&", "||"), (" or ", " and "), (" and ", " or ")];
     let candidates = swaps
         .into_iter()

@@ -3,7 +3,7 @@
 use super::{ALWAYS_ERRORS, mend, rewrite, shown, text_of};
 use crate::argo::ProviderKind;
 use crate::condition::{Cause, Condition, Fault, Side, Stop};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "condition-invalid",
@@ -12,14 +12,14 @@ pub static RULE: Rule = Rule::new(
     &[Check::Measurement(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     match Side::BOTH.map(|side| fault_of(scope, side)) {
         [Some(success), Some(failure)] if success.reason == failure.reason => {
-            report(scope, &Side::BOTH, &success, reports)
+            report(scope, &Side::BOTH, &success, findings)
         }
         faults => {
             for (side, fault) in std::iter::zip(Side::BOTH, faults) {
-                fault.inspect(|fault| report(scope, &[side], fault, reports));
+                fault.inspect(|fault| report(scope, &[side], fault, findings));
             }
         }
     }
@@ -31,7 +31,7 @@ fn fault_of(scope: &MetricScope<'_>, side: Side) -> Option<Fault> {
             survey.broken.iter().find(|broken| broken.side == side && broken.is_invalid)?;
         return Some(broken.fault.clone());
     }
-    let text = text_of(&scope.metric, side);
+    let text = text_of(scope.metric, side);
     let is_for_plugin =
         !text.is_empty() && scope.metric.provider.kind() == Some(ProviderKind::Plugin);
     match is_for_plugin.then(|| Condition::parse(text, scope.controller))? {
@@ -41,9 +41,9 @@ fn fault_of(scope: &MetricScope<'_>, side: Side) -> Option<Fault> {
 }
 
 /// `fault` is in the first of `sides`.
-fn report(scope: &MetricScope<'_>, sides: &[Side], fault: &Fault, reports: &mut Reports) {
+fn report(scope: &MetricScope<'_>, sides: &[Side], fault: &Fault, findings: &mut Findings) {
     let Some(&side) = sides.first() else { return };
-    let text = text_of(&scope.metric, side);
+    let text = text_of(scope.metric, side);
     let consequence = match scope.metric.provider.kind() {
         Some(ProviderKind::Plugin) => {
             "If the plugin evaluates it as Argo does, every measurement is an Error."
@@ -60,7 +60,7 @@ fn report(scope: &MetricScope<'_>, sides: &[Side], fault: &Fault, reports: &mut 
         side.field(),
         shown(text),
     );
-    mend::report(scope, sides, message, || advice(scope, fault, text), reports);
+    mend::report(scope, sides, message, || advice(scope, fault, text), findings);
 }
 
 fn advice(scope: &MetricScope<'_>, fault: &Fault, text: &str) -> String {

@@ -3,7 +3,7 @@
 use super::{mend, rewrite, shown, text_of};
 use crate::assess::survey::Form;
 use crate::condition::Side;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "condition-type-mismatch",
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Measurement(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(survey) = &scope.reach().survey else { return };
     let forms = survey.results.forms;
     let mismatches = || survey.broken.iter().filter(|broken| !broken.is_invalid);
@@ -28,10 +28,10 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
              Every measurement with data is an Error, and the release is aborted.",
         scope.title(),
         described(forms),
-        shown(first.fault.span.of(text_of(&scope.metric, first.side))),
+        shown(first.fault.span.of(text_of(scope.metric, first.side))),
         first.fault,
     );
-    mend::report(scope, &sides, message, || advice(forms), reports);
+    mend::report(scope, &sides, message, || advice(forms), findings);
 }
 
 fn described(forms: &[Form]) -> &'static str {

@@ -4,7 +4,7 @@ use super::{condition_constant, path_of, setting, sound_survey, survey_with};
 use crate::argo::Phase;
 use crate::assess::survey::{Case, Form, Sample, Survey};
 use crate::condition::Side;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "conditions-disagree",
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(survey) = sound_survey(scope) else { return };
     let problem = match (overlap(survey), gap(survey)) {
         (None, None) => return,
@@ -35,7 +35,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         || "make them meet at one threshold, or remove one: Argo takes it to be the opposite of the other".to_owned(),
         |text| format!("set {}", setting(Side::Failure, &text)),
     );
-    reports.add(path_of(Side::Failure), message, fix);
+    findings.add(path_of(Side::Failure), message, fix);
 }
 
 fn overlap(survey: &Survey) -> Option<&Sample> {

@@ -5,7 +5,7 @@ use super::{ceiling, path_of, setting, text_of};
 use crate::argo::{Controller, has_placeholder};
 use crate::assess::survey::{Form, NoData, Results, Survey};
 use crate::condition::{Cause, Condition, Fault, Side, Span, Stop, Value};
-use crate::rules::{Edit, Level, MetricScope, Reports};
+use crate::rules::{Edit, Findings, Level, MetricScope};
 use crate::text::near_miss;
 
 const MAX_FAULTS: usize = 6;
@@ -18,13 +18,13 @@ struct Mended {
     is_certain: bool,
 }
 
-/// Reports conditions with one cause, with their mended text or else with `otherwise`.
+/// Findings conditions with one cause, with their mended text or else with `otherwise`.
 pub(super) fn report(
     scope: &MetricScope<'_>,
     sides: &[Side],
     message: String,
     otherwise: impl FnOnce() -> String,
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let Some(&first) = sides.first() else { return };
     let mended: Option<Vec<_>> =
@@ -34,14 +34,13 @@ pub(super) fn report(
             mended.iter().map(|(side, mended)| setting(*side, &mended.text)).collect();
         format!("set {}", settings.join(" and "))
     });
-    let level =
-        sides.iter().map(|side| ceiling(&scope.metric, *side)).fold(Level::Warn, Level::max);
+    let level = sides.iter().map(|side| ceiling(scope.metric, *side)).fold(Level::Warn, Level::max);
     let certain = mended.filter(|all| all.iter().all(|(_, mended)| mended.is_certain));
     let edit = |(side, mended): (Side, Mended)| Edit {
         path: path_of(side),
         value: Some(mended.text.into()),
     };
-    reports.add(path_of(first), message, fix).at_most(level).edits =
+    findings.add(path_of(first), message, fix).at_most(level).edits =
         certain.into_iter().flatten().map(edit).collect();
 }
 
@@ -49,7 +48,7 @@ fn mend(scope: &MetricScope<'_>, side: Side) -> Option<Mended> {
     let results = scope.reach().survey.as_ref().map(|survey| &survey.results);
     let mender = Mender { side, results, controller: scope.controller };
     // As written, so that its args stay args; but the fault may be in the value of one.
-    let (written, filled) = (text_of(scope.written, side), text_of(&scope.metric, side));
+    let (written, filled) = (text_of(scope.written, side), text_of(scope.metric, side));
     let text = if mender.fault(written).is_some() { written } else { filled };
     let mut mended = Mended { text: text.trim().to_owned(), is_certain: text == written };
     for _ in 0..MAX_FAULTS {

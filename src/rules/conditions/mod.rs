@@ -94,6 +94,6 @@ fn setting(side: Side, text: &str) -> String {
 /// The survey that the metric would have with another text for one condition.
 fn survey_with(scope: &MetricScope<'_>, survey: &Survey, side: Side, text: &str) -> Survey {
     let [success, failure] =
-        Side::BOTH.map(|each| if each == side { text } else { text_of(&scope.metric, each) });
+        Side::BOTH.map(|each| if each == side { text } else { text_of(scope.metric, each) });
     Survey::new(success, failure, survey.results.clone(), scope.controller)
 }

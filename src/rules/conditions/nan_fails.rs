@@ -4,7 +4,7 @@ use super::{condition_constant, leading_side, path_of, rewrite, setting, sound_s
 use crate::argo::Phase;
 use crate::condition::Side;
 use crate::promql::NanCause;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "nan-fails",
@@ -13,8 +13,8 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
-    let Some(survey) = sound_survey(scope).filter(|_| reports.wants_advice) else { return };
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
+    let Some(survey) = sound_survey(scope).filter(|_| findings.wants_advice) else { return };
     let fails = survey.nan().is_some_and(|nan| nan.phase == Some(Phase::Failed));
     // With `isNaN`, the author has decided.
     if !fails || survey.reading.tests_nan || condition_constant::verdict(survey).is_some() {
@@ -42,5 +42,5 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
                 .to_owned()
         }
     };
-    reports.add(path_of(leading_side(&scope.metric)), message, fix);
+    findings.add(path_of(leading_side(scope.metric)), message, fix);
 }

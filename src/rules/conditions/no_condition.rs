@@ -3,7 +3,7 @@
 use super::{path_of, rewrite};
 use crate::argo::Metric;
 use crate::condition::Side;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "no-condition",
@@ -12,8 +12,8 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
-    if !has_none(&scope.metric) || scope.metric.provider.web.is_some() {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
+    if !has_none(scope.metric) || scope.metric.provider.web.is_some() {
         return;
     }
     let Some(survey) = &scope.reach().survey else { return };
@@ -30,7 +30,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         "set a successCondition such as {} < 0.05, or list the metric under dryRun if it is only to be recorded",
         rewrite::number_in(survey.results.forms),
     );
-    reports.add(path_of(Side::Success), message, fix);
+    findings.add(path_of(Side::Success), message, fix);
 }
 
 pub(super) fn has_none(metric: &Metric) -> bool {

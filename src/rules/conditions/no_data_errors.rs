@@ -5,7 +5,7 @@ use super::{path_of, provider_path, setting, sound_survey, text_of};
 use crate::argo::ProviderKind;
 use crate::assess::survey::{Form, NoData, Sample, Survey};
 use crate::condition::{Side, Step};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "no-data-errors",
@@ -17,10 +17,10 @@ pub static RULE: Rule = Rule::new(
 const ABORTS: &str =
     "Errors are tried again after 10 s, and by default five in a row abort the release.";
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(survey) = sound_survey(scope) else { return };
     if survey.results.no_data == NoData::Refused {
-        return report_refusal(scope, survey, reports);
+        return report_refusal(scope, survey, findings);
     }
     let Some(sample) = survey.no_data().filter(|_| !reads_only_counts(survey)) else { return };
     let Some((side, fault)) =
@@ -33,7 +33,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
     let aggravation = match (is_healthy_case, has_guard) {
         (true, _) => "\nThe query selects only errors, so a healthy release has no data.",
         (_, true) => "\nThe guard that is there does not prevent it.",
-        _ if reports.wants_advice => "",
+        _ if findings.wants_advice => "",
         _ => return,
     };
     let message = format!(
@@ -48,7 +48,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         guards(scope, survey, sample)
             .unwrap_or_else(|| "test for no data first, in both conditions".to_owned())
     };
-    let finding = reports.add(path_of(side), message, fix);
+    let finding = findings.add(path_of(side), message, fix);
     if !aggravation.is_empty() {
         finding.raised_to(Level::Warn);
     }
@@ -119,7 +119,7 @@ fn guard_moved_first(text: &str) -> Option<String> {
     needing_data.or_else(|| before(IS_EMPTY, "||").map(|test| or_else(IS_EMPTY, test)))
 }
 
-fn report_refusal(scope: &MetricScope<'_>, survey: &Survey, reports: &mut Reports) {
+fn report_refusal(scope: &MetricScope<'_>, survey: &Survey, findings: &mut Findings) {
     let kind = scope.metric.provider.kind();
     let fix = match kind {
         Some(ProviderKind::Graphite) => "wrap the target in fallbackSeries(..., constantLine(0))",
@@ -133,7 +133,7 @@ fn report_refusal(scope: &MetricScope<'_>, survey: &Survey, reports: &mut Report
         scope.title(),
         if has_idle_guard { ", so the guard in it does not help" } else { "" },
     );
-    let finding = reports.add(provider_path(&scope.metric, "query"), message, fix);
+    let finding = findings.add(provider_path(scope.metric, "query"), message, fix);
     if has_idle_guard {
         finding.raised_to(Level::Warn);
     }

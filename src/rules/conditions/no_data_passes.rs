@@ -5,7 +5,7 @@ use super::{condition_constant, leading_side, path_of, setting, sound_survey, te
 use crate::argo::Phase;
 use crate::assess::survey::{Case, Sample, Survey};
 use crate::condition::{Side, Value};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
     "no-data-passes",
@@ -14,8 +14,8 @@ pub static RULE: Rule = Rule::new(
     &[Check::Run(check)],
 );
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
-    if !reports.wants_advice || run.gating().filter_map(sound_survey).any(demands_traffic) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
+    if !findings.wants_advice || run.gating().filter_map(sound_survey).any(demands_traffic) {
         return;
     }
     for scope in run.gating().filter(|scope| run.answers_for(scope.member)) {
@@ -32,14 +32,15 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
             scope.title(),
             sample.value,
         );
-        let side = leading_side(&scope.metric);
+        let side = leading_side(scope.metric);
         let other_way = "add a metric that demands traffic";
         let fix = match stricter(scope, survey, side, sample) {
             Some(text) => format!("set {}, or {other_way}", setting(side, &text)),
             None => other_way.to_owned(),
         };
-        let finding =
-            reports.add(scope.path().join(&path_of(side)), message, fix).about(&scope.written.name);
+        let finding = findings
+            .add(scope.path().join(&path_of(side)), message, fix)
+            .about(&scope.written.name);
         run.place_in(scope.member, finding);
     }
 }

@@ -3,7 +3,7 @@
 use super::{path_of, provider_path, rewrite, setting, sound_survey, text_of};
 use crate::assess::survey::Survey;
 use crate::condition::{Side, Step};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(survey) = sound_survey(scope) else { return };
     let Some(label) = &survey.results.grouped_by else { return };
     let message = |reader: &str| {
@@ -27,14 +27,14 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
     if let Some(datadog) = &scope.metric.provider.datadog {
         if !datadog.is_v2() && !is_one_datadog_series(&datadog.query, label) {
             let fix = "remove the by {...} clause; max: in place of avg: gives the worst series";
-            reports.add(provider_path(&scope.metric, "query"), message("Argo reads"), fix);
+            findings.add(provider_path(scope.metric, "query"), message("Argo reads"), fix);
         }
         return;
     }
     let sides =
-        || Side::BOTH.into_iter().filter(|side| text_of(&scope.metric, *side).contains("result"));
-    let insists_on_one = sides()
-        .any(|side| text_of(&scope.metric, side).replace(' ', "").contains("len(result)==1"));
+        || Side::BOTH.into_iter().filter(|side| text_of(scope.metric, *side).contains("result"));
+    let insists_on_one =
+        sides().any(|side| text_of(scope.metric, side).replace(' ', "").contains("len(result)==1"));
     let Some(first) = sides().next().filter(|_| reads_only_first(survey) && !insists_on_one) else {
         return;
     };
@@ -49,7 +49,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         Some(settings) => format!("set {}, or {other_way}", settings.join(" and ")),
         None => format!("judge every series with all(result, {{...}}), or {other_way}"),
     };
-    reports.add(path_of(first), message("its conditions read"), fix);
+    findings.add(path_of(first), message("its conditions read"), fix);
 }
 
 fn reads_only_first(survey: &Survey) -> bool {

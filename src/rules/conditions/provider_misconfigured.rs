@@ -8,7 +8,7 @@ mod web;
 use super::{ALWAYS_ERRORS, awaits_substitution, provider_path};
 use crate::argo::provider::{Authentication, CloudWatch};
 use crate::argo::{GoDuration, Version, has_placeholder};
-use crate::rules::{Check, Finding, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Finding, Findings, Level, MetricScope, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -18,12 +18,12 @@ pub static RULE: Rule = Rule::new(
     &[Check::Measurement(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let provider = &scope.metric.provider;
     if provider.kind().is_none() {
         return;
     }
-    let review = &mut Review { scope, reports };
+    let review = &mut Review { scope, findings };
     provider.prometheus.iter().for_each(|settings| prometheus::check(settings, review));
     provider.datadog.iter().for_each(|settings| datadog::check(settings, review));
     provider.web.iter().for_each(|settings| web::check(settings, review));
@@ -77,7 +77,7 @@ fn check_cloud_watch(settings: &CloudWatch, review: &mut Review<'_, '_>) {
 
 struct Review<'r, 'a> {
     scope: &'r MetricScope<'a>,
-    reports: &'r mut Reports,
+    findings: &'r mut Findings,
 }
 
 impl Review<'_, '_> {
@@ -90,7 +90,7 @@ impl Review<'_, '_> {
         fix: impl Into<String>,
     ) -> &mut Finding {
         let message = format!("{} {problem}.\n{consequence}", self.scope.title());
-        self.reports.add(provider_path(&self.scope.metric, field), message, fix)
+        self.findings.add(provider_path(self.scope.metric, field), message, fix)
     }
 
     fn refuse(
@@ -161,7 +161,7 @@ impl Review<'_, '_> {
         }
     }
 
-    /// Reports an address that Go cannot send a request to.
+    /// Findings an address that Go cannot send a request to.
     fn url(&mut self, field: &'static str, text: &str) -> Option<&mut Finding> {
         if text.is_empty() || has_placeholder(text) || is_url(text) {
             return None;

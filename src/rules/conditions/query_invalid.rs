@@ -1,7 +1,7 @@
 //! PromQL that does not parse.
 
 use super::{awaits_substitution, provider_path, shown};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "query-invalid",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Measurement(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(reason) =
         scope.reach().survey.as_ref().and_then(|survey| survey.results.query_fault.as_ref())
     else {
@@ -26,5 +26,5 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         shown(reason),
     );
     let fix = "try the query on your server and correct it; waive this rule if the server has a wider language";
-    reports.add(provider_path(&scope.metric, "query"), message, fix);
+    findings.add(provider_path(scope.metric, "query"), message, fix);
 }

@@ -2,7 +2,7 @@
 
 use super::provider_path;
 use crate::argo::{Rollout, SiteKind, has_placeholder};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "query-not-scoped",
@@ -24,11 +24,11 @@ const SIGNS: [&str; 9] = [
     "experiment",
 ];
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let provider = &scope.metric.provider;
     // After promotion the new version has all the traffic.
     let is_promoted = scope.site_kind() == Some(SiteKind::PostPromotion);
-    if !reports.wants_advice || provider.queries().next().is_none() || is_promoted {
+    if !findings.wants_advice || provider.queries().next().is_none() || is_promoted {
         return;
     }
     let is_open_to_callers =
@@ -57,7 +57,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
     } else {
         "query"
     };
-    reports.add(provider_path(&scope.metric, field), message, fix);
+    findings.add(provider_path(scope.metric, field), message, fix);
 }
 
 fn service_of_new_pods(rollout: &Rollout) -> Option<&str> {

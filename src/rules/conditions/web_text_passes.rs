@@ -2,7 +2,7 @@
 
 use super::{leading_side, path_of, sound_survey};
 use crate::condition::{Usage, Use, Value};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "web-text-passes",
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let (Some(web), Some(survey)) = (&scope.metric.provider.web, sound_survey(scope)) else {
         return;
     };
@@ -39,7 +39,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
          Any other 2xx reply passes unread, whatever it says.",
         scope.title(),
     );
-    let finding = reports.add(path_of(leading_side(&scope.metric)), message, fix);
+    let finding = findings.add(path_of(leading_side(scope.metric)), message, fix);
     if is_whole_body {
         finding.raised_to(Level::Warn);
     }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use crate::argo::{Pattern, has_placeholder};
-use crate::rules::{Check, Level, PatternScope, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, PatternScope, Rule, RunScope};
 use crate::text::{listed, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -16,15 +16,15 @@ pub static RULE: Rule = Rule::new(
 const HARM: &str = "The AnalysisRun ends as an Error as it starts, and the release is aborted.";
 const MAX_NAMED: usize = 5;
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let names = LazyCell::new(|| metric_names(run));
     for entry in &run.patterns {
-        match &entry.pattern {
+        match &*entry.pattern {
             Pattern::Invalid(why) if entry.is_reported_by(run) => {
-                report_invalid(run, entry, why, reports);
+                report_invalid(run, entry, why, findings);
             }
             pattern if matches_nothing(run, pattern) => {
-                report_unmatched(run, entry, &names, reports)
+                report_unmatched(run, entry, &names, findings)
             }
             _ => {}
         }
@@ -40,10 +40,15 @@ fn matches_nothing(run: &RunScope<'_>, pattern: &Pattern<'_>) -> bool {
         && names.all(|name| !has_placeholder(name) && pattern.matches(name) == Some(false))
 }
 
-fn report_invalid(run: &RunScope<'_>, entry: &PatternScope<'_>, why: &str, reports: &mut Reports) {
+fn report_invalid(
+    run: &RunScope<'_>,
+    entry: &PatternScope<'_>,
+    why: &str,
+    findings: &mut Findings,
+) {
     let message = format!("{} is no regular expression: {why}.\n{HARM}", entry.title());
     let fix = "write a regular expression, such as ^name$ for one metric or .* for all";
-    let finding = entry.report(run, reports, message, fix);
+    let finding = entry.report(run, findings, message, fix);
     if entry.text == "*" && finding.cause.is_none() {
         finding.fixed_by(".*");
     }
@@ -59,7 +64,7 @@ fn report_unmatched(
     run: &RunScope<'_>,
     entry: &PatternScope<'_>,
     names: &str,
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let experiment = run.site.and_then(|site| site.experiment).filter(|_| entry.holder.is_none());
     let (whose, fix) = match experiment {
@@ -71,5 +76,5 @@ fn report_unmatched(
     };
     let message =
         format!("{} matches no metric of {whose}, which has {names}.\n{HARM}", entry.title(),);
-    entry.report(run, reports, message, fix).resting_on(run.template_ids());
+    entry.report(run, findings, message, fix).resting_on(run.template_ids());
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::rules::{Check, Level, MetricScope, PatternScope, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, PatternScope, Rule, RunScope};
 use crate::text::{listed, printable, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
 
 const MAX_NAMED: usize = 3;
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let mut meant = BTreeSet::new();
     let mut wide = Vec::new();
     for entry in run.patterns.iter().filter(|entry| entry.is_dry_run()) {
@@ -29,7 +29,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
         let is_ours = entry.holder.is_none_or(|(_, member)| run.answers_for(member))
             || others.iter().any(|scope| run.answers_for(scope.member));
         if is_ours && !others.is_empty() {
-            report(run, entry, &targets, &others, reports);
+            report(run, entry, &targets, &others, findings);
         }
     }
 }
@@ -66,7 +66,7 @@ fn report(
     entry: &PatternScope<'_>,
     targets: &[&MetricScope<'_>],
     others: &[&MetricScope<'_>],
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let sorted = |scopes: &[&MetricScope<'_>]| -> Vec<String> {
         scopes.iter().map(|it| name(it).to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
@@ -89,7 +89,7 @@ fn report(
         Some(pattern) => format!("write metricName: {}", printable(pattern)),
         None => "name just the metrics that it is for, as in ^(one|other)$".to_owned(),
     };
-    let finding = entry.report(run, reports, message, fix);
+    let finding = entry.report(run, findings, message, fix);
     let involved: BTreeSet<_> =
         targets.iter().chain(others).map(|it| &it.member.template.id).collect();
     finding.resting_on(run.template_ids().filter(|id| involved.contains(id)));

@@ -2,7 +2,7 @@
 
 use crate::assess::Length;
 use crate::assess::experiment::{Ending, ending};
-use crate::rules::{Check, ExperimentScope, Level, Reports, Rule};
+use crate::rules::{Check, ExperimentScope, Findings, Level, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Experiment(check)],
 );
 
-fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+fn check(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     let harm = match experiment.is_step {
         true => "the release waits at this step until someone promotes it",
         false => "it stays Running for ever",
@@ -28,15 +28,15 @@ fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
                     "set requiredForCompletion: true on every analysis, with a count on its metrics"
                 }
             };
-            reports.add(experiment.path.clone().at("duration"), message, fix);
+            findings.add(experiment.path.clone().at("duration"), message, fix);
         }
-        Ending::WhenRequiredPass => check_stragglers(experiment, harm, reports),
+        Ending::WhenRequiredPass => check_stragglers(experiment, harm, findings),
         Ending::AtDuration(_) | Ending::Invalid => {}
     }
 }
 
 /// Once the required analyses have passed, Argo stops reading the others, and still waits for them.
-fn check_stragglers(experiment: &ExperimentScope<'_>, harm: &str, reports: &mut Reports) {
+fn check_stragglers(experiment: &ExperimentScope<'_>, harm: &str, findings: &mut Findings) {
     let required = || experiment.runs(true).map(|(_, run)| run);
     // `metric-never-ends` has that cause.
     if required().any(|run| run.soonest_end() == Some(Length::Endless)) {
@@ -60,7 +60,7 @@ fn check_stragglers(experiment: &ExperimentScope<'_>, harm: &str, reports: &mut 
             }
             _ => "set requiredForCompletion: true here too",
         };
-        let finding = reports.add(site.path.clone().at("requiredForCompletion"), message, fix);
+        let finding = findings.add(site.path.clone().at("requiredForCompletion"), message, fix);
         finding.about(&analysis.name).resting_on(run.template_ids());
     }
 }

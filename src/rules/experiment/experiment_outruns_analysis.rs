@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::argo::format_duration;
 use crate::assess::experiment::{Cutoff, Ending, ending};
-use crate::rules::{Check, ExperimentScope, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, ExperimentScope, Findings, Level, MetricScope, Rule};
 use crate::text::{counted, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule::new(
 )
 .across_objects();
 
-fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+fn check(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     let Ending::AtDuration(end) = ending(experiment.spec) else { return };
     for (site, run) in experiment.runs(false) {
         let cutoffs: Vec<(&MetricScope<'_>, Option<Cutoff>)> = run
@@ -41,7 +41,7 @@ fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
             quoted(analysis),
             harm(scope, cutoff),
         );
-        let finding = reports.add(
+        let finding = findings.add(
             site.path.clone().at("requiredForCompletion"),
             message,
             fix(scope, cutoff, end),

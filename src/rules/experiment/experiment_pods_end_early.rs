@@ -3,7 +3,7 @@
 use crate::argo::format_duration;
 use crate::assess::Length;
 use crate::assess::experiment::pods_leave_at;
-use crate::rules::{Check, ExperimentScope, Level, Reports, Rule};
+use crate::rules::{Check, ExperimentScope, Findings, Level, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Experiment(check)],
 );
 
-fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+fn check(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     let Some(pods_end) = pods_leave_at(experiment.spec) else { return };
     let late = experiment.runs(true).filter_map(|(site, run)| match run.soonest_end()? {
         Length::Finite(end) if end > pods_end => Some((end, &site.experiment?.1.name, run)),
@@ -29,7 +29,7 @@ fn check(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
     );
     let fix =
         format!("remove duration, so that the analysis ends the experiment, or set it above {end}");
-    reports
+    findings
         .add(experiment.path.clone().at("duration"), message, fix)
         .resting_on(run.template_ids());
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::argo::{GoDuration, PodSet, as_name_part, fits_in_a_name};
-use crate::rules::{Check, ExperimentScope, Level, Reports, Rule};
+use crate::rules::{Check, ExperimentScope, Findings, Level, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule::new(
 const INVALID_SPEC: &str = "Argo marks the Experiment InvalidSpec, and it never starts.";
 const DEFAULT_DEADLINE_SECONDS: i32 = 600;
 
-fn check_duration(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+fn check_duration(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     let text = &experiment.spec.duration;
     // Nothing fills in a placeholder here.
     if !matches!(GoDuration::parse(text), GoDuration::Invalid | GoDuration::FromArg) {
@@ -37,19 +37,19 @@ fn check_duration(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
         spelling.as_deref().unwrap_or("10m")
     );
     let finding =
-        reports.add(experiment.path.clone().at("duration"), message, fix).about("duration");
+        findings.add(experiment.path.clone().at("duration"), message, fix).about("duration");
     // A bare number could mean seconds or minutes.
     if let Some(spelling) = spelling.filter(|_| text.contains(char::is_alphabetic)) {
         finding.fixed_by(spelling);
     }
 }
 
-fn check_names(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+fn check_names(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     let pods = experiment.spec.templates.iter().map(|pods| pods.name.as_str());
-    check_list(experiment, "templates", pods, INVALID_SPEC, reports);
+    check_list(experiment, "templates", pods, INVALID_SPEC, findings);
     let analyses = experiment.spec.analyses.iter().map(|analysis| analysis.name.as_str());
     let harm = "They share one status, so the verdict of one of them is lost.";
-    check_list(experiment, "analyses", analyses, harm, reports);
+    check_list(experiment, "analyses", analyses, harm, findings);
 }
 
 fn check_list<'a>(
@@ -57,7 +57,7 @@ fn check_list<'a>(
     list: &'static str,
     names: impl Iterator<Item = &'a str>,
     harm_of_repeat: &str,
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let mut seen = BTreeSet::new();
     for (index, name) in names.enumerate() {
@@ -78,11 +78,11 @@ fn check_list<'a>(
             continue;
         };
         let path = experiment.path.clone().at(list).index(index).at("name");
-        reports.add(path, message, fix).about(format!("{list}.{name}"));
+        findings.add(path, message, fix).about(format!("{list}.{name}"));
     }
 }
 
-fn check_pods(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
+fn check_pods(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     for (index, pods) in experiment.spec.templates.iter().enumerate() {
         let Some((field, problem, fix)) = pods_problem(experiment, pods) else { continue };
         let harm = match experiment.is_step {
@@ -92,7 +92,7 @@ fn check_pods(experiment: &ExperimentScope<'_>, reports: &mut Reports) {
         let message =
             format!("the experiment's template {} {problem}.\n{harm}", quoted(&pods.name));
         let path = experiment.path.clone().at("templates").index(index).at(field);
-        reports.add(path, message, fix).about(format!("templates.{}.{field}", pods.name));
+        findings.add(path, message, fix).about(format!("templates.{}.{field}", pods.name));
     }
 }
 

@@ -1,7 +1,7 @@
 //! A Job that can be gone before Argo has read its result.
 
 use crate::argo::FieldPath;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "job-deleted-too-soon",
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
 /// A controller that is busy, or is being replaced, takes longer than this.
 const TOO_SOON_SECONDS: i64 = 10;
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let ttl = scope.metric.provider.job_spec().and_then(|job| job.ttl_seconds_after_finished);
     let Some(ttl) = ttl.filter(|ttl| *ttl <= TOO_SOON_SECONDS) else { return };
     let message = format!(
@@ -22,5 +22,5 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         scope.title(),
     );
     let path = FieldPath::of("provider.job.spec.ttlSecondsAfterFinished");
-    reports.add(path, message, "set ttlSecondsAfterFinished: 300 or more, or remove it");
+    findings.add(path, message, "set ttlSecondsAfterFinished: 300 or more, or remove it");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::argo::{FieldPath, Phase, as_name_part, fits_in_a_name, has_placeholder};
 use crate::assess::job::{name_part, room_for_name};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -22,7 +22,7 @@ fn has_known_job_name(scope: &MetricScope<'_>) -> bool {
     scope.metric.provider.job.is_some() && !has_placeholder(&scope.metric.name)
 }
 
-fn check_name(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check_name(scope: &MetricScope<'_>, findings: &mut Findings) {
     if !has_known_job_name(scope) {
         return;
     }
@@ -48,7 +48,7 @@ fn check_name(scope: &MetricScope<'_>, reports: &mut Reports) {
         as_name_part(name, room)
     );
     let message = format!("{} {problem}.\n{harm}", scope.title());
-    let finding = reports.add(FieldPath::of("name"), message, fix);
+    let finding = findings.add(FieldPath::of("name"), message, fix);
     if nth > 1 && jobs.is_none() {
         finding.at_most(Level::Warn);
     }
@@ -69,7 +69,7 @@ fn name_problem(scope: &MetricScope<'_>, nth: u64) -> Option<String> {
     }
 }
 
-fn check_spec(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check_spec(scope: &MetricScope<'_>, findings: &mut Findings) {
     let provider = &scope.metric.provider;
     if provider.job.is_none() {
         return;
@@ -79,7 +79,7 @@ fn check_spec(scope: &MetricScope<'_>, reports: &mut Reports) {
     let Some(job) = provider.job_spec().filter(|job| !job.template.spec.containers.is_empty())
     else {
         let fix = "add a container that runs the test";
-        reports.add(path("containers"), message("has no containers"), fix);
+        findings.add(path("containers"), message("has no containers"), fix);
         return;
     };
     let problem = match job.template.spec.restart_policy.as_str() {
@@ -92,13 +92,13 @@ fn check_spec(scope: &MetricScope<'_>, reports: &mut Reports) {
         policy => format!("has restartPolicy: {}", quoted(policy)),
     };
     let fix = "set restartPolicy: Never";
-    let finding = reports.add(path("restartPolicy"), message(&problem), fix);
+    let finding = findings.add(path("restartPolicy"), message(&problem), fix);
     if matches!(job.template.spec.restart_policy.as_str(), "" | "Always") {
         finding.fixed_by("Never");
     }
 }
 
-fn check_run(run: &RunScope<'_>, reports: &mut Reports) {
+fn check_run(run: &RunScope<'_>, findings: &mut Findings) {
     let mut by_job: BTreeMap<&str, Vec<&MetricScope<'_>>> = BTreeMap::new();
     for scope in run.metrics.iter().filter(|scope| has_known_job_name(scope)) {
         let name = &scope.metric.name;
@@ -125,7 +125,7 @@ fn check_run(run: &RunScope<'_>, reports: &mut Reports) {
             quoted(start),
         );
         let fix = format!("make the names differ in their first {} characters", start.len());
-        let finding = reports.add(other.path().at("name"), message, fix);
+        let finding = findings.add(other.path().at("name"), message, fix);
         run.place_in(other.member, finding.about(&other.written.name));
         finding.resting_on([&one.member.template.id]);
         if one.is_dry_run || other.is_dry_run {

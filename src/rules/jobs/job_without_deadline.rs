@@ -1,7 +1,7 @@
 //! A Job that nothing ends if it hangs.
 
 use crate::argo::{FieldPath, SiteKind};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "job-without-deadline",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Measurement(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(job) = scope.metric.provider.job_spec() else { return };
     if job.active_deadline_seconds.is_some() {
         return;
@@ -21,7 +21,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
     } else {
         "If it hangs or cannot start, the analysis never gets a verdict."
     };
-    let finding = reports.add(
+    let finding = findings.add(
         FieldPath::of("provider.job.spec.activeDeadlineSeconds"),
         format!("the Job of {} has no activeDeadlineSeconds.\n{harm}", scope.title()),
         "set a time after which the Job fails, such as activeDeadlineSeconds: 300",

@@ -1,7 +1,7 @@
 //! A metric that tolerates as many failures as it takes measurements.
 
 use crate::argo::{FieldPath, Phase, ProviderKind};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 use crate::text::counted;
 
 pub static RULE: Rule = Rule::new(
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule::new(
 )
 .across_objects();
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(gate) = scope.gate() else { return };
     let Some(witness) = gate.passes_on_failures() else { return };
     let taken = witness.measurements();
@@ -41,7 +41,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         tolerated + 1,
         if scope.metric.interval.is_empty() { " and set an interval" } else { "" },
     );
-    let finding = reports.add(FieldPath::of("failureLimit"), message, fix);
+    let finding = findings.add(FieldPath::of("failureLimit"), message, fix);
     if taken == 1 {
         finding.fixed_by(0);
     }

@@ -1,7 +1,7 @@
 //! A metric that needs more passes in a row than it takes measurements.
 
 use crate::argo::FieldPath;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 use crate::text::counted;
 
 pub static RULE: Rule = Rule::new(
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(gate) = scope.gate() else { return };
     let (Some(witness), Some(needed)) = (gate.rejects_passes(), gate.limits.passes_in_a_row) else {
         return;
@@ -29,5 +29,5 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         needed + gate.limits.failures.unwrap_or(0),
         if scope.metric.interval.is_empty() { " and an interval" } else { "" },
     );
-    reports.add(FieldPath::of("consecutiveSuccessLimit"), message, fix);
+    findings.add(FieldPath::of("consecutiveSuccessLimit"), message, fix);
 }

@@ -1,7 +1,7 @@
 //! A condition on a provider that never evaluates one.
 
 use crate::argo::{FieldPath, ProviderKind};
-use crate::rules::{Check, Edit, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Edit, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "condition-ignored",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Measurement(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let (judge, instead) = match scope.metric.provider.kind() {
         Some(ProviderKind::Job) => {
             ("the Job's exit code", "have the Job exit with an error to fail")
@@ -33,6 +33,6 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         "{} has a {names} that Argo never evaluates.\nOnly {judge} decides.",
         scope.title()
     );
-    reports.add(FieldPath::of(first), message, format!("remove {names}, and {instead}")).edits =
+    findings.add(FieldPath::of(first), message, format!("remove {names}, and {instead}")).edits =
         fields.iter().map(|field| Edit { path: FieldPath::of(field), value: None }).collect();
 }

@@ -2,7 +2,7 @@
 
 use crate::argo::{FieldPath, GoDuration, Version};
 use crate::assess::{Fault, faults};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
 use crate::text::{listed, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -14,11 +14,14 @@ pub static RULE: Rule = Rule::new(
 
 const HARM: &str = "Argo refuses this only when the AnalysisRun starts, and aborts the release.";
 
-fn check_metric(scope: &MetricScope<'_>, reports: &mut Reports) {
-    for fault in faults(&scope.metric, scope.controller) {
+fn check_metric(scope: &MetricScope<'_>, findings: &mut Findings) {
+    for fault in faults(scope.metric, scope.controller) {
         let (field, problem, fix) = describe(scope, &fault);
-        let finding =
-            reports.add(FieldPath::of(field), format!("{} {problem}.\n{HARM}", scope.title()), fix);
+        let finding = findings.add(
+            FieldPath::of(field),
+            format!("{} {problem}.\n{HARM}", scope.title()),
+            fix,
+        );
         // A bare number could mean seconds or minutes.
         if matches!(fault, Fault::BadDuration { .. })
             && duration_text(scope, field).contains(char::is_alphabetic)
@@ -77,14 +80,14 @@ fn describe(scope: &MetricScope<'_>, fault: &Fault) -> (&'static str, String, St
     }
 }
 
-fn check_run(run: &RunScope<'_>, reports: &mut Reports) {
+fn check_run(run: &RunScope<'_>, findings: &mut Findings) {
     let Some(first) = run.merged.members.first() else { return };
     let nests = !first.template.spec.templates.is_empty();
     if nests && first.template.spec.metrics.is_empty() && run.controller.is_before(Version::V1_7) {
         let message =
             format!("the template has only nested templates, which Argo reads from 1.7.\n{HARM}");
         let fix = "list the nested templates in the Rollout instead";
-        run.place_in(first, reports.add(FieldPath::of("spec.templates"), message, fix));
+        run.place_in(first, findings.add(FieldPath::of("spec.templates"), message, fix));
         return;
     }
     let is_known_empty =
@@ -96,7 +99,7 @@ fn check_run(run: &RunScope<'_>, reports: &mut Reports) {
         "the {} has no metrics.\n{HARM}",
         if run.site.is_some() { "run" } else { "template" }
     );
-    let finding = reports.add(FieldPath::of("spec.metrics"), message, "add a metric");
+    let finding = findings.add(FieldPath::of("spec.metrics"), message, "add a metric");
     run.place_in(first, finding);
     // Args or dry-run rules alone can serve a sibling that has the metrics.
     let spec = &first.template.spec;

@@ -1,7 +1,7 @@
 //! A count or limit that Argo reads as another number.
 
 use crate::argo::{FieldPath, Limit};
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     for (field, limit) in scope.metric.limits() {
         let (text, harm) = match limit {
             Limit::NotANumber(text) => {
@@ -26,14 +26,14 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         let path = FieldPath::of(field);
         match (limit, whole_number(text)) {
             (Limit::NotANumber(_), Some(number)) => {
-                reports.add(path, message, format!("write {field}: {number}")).fixed_by(number)
+                findings.add(path, message, format!("write {field}: {number}")).fixed_by(number)
             }
-            (Limit::NotANumber(_), None) => reports.add(
+            (Limit::NotANumber(_), None) => findings.add(
                 path,
                 message,
                 format!("write {field} as a whole number of measurements"),
             ),
-            _ => reports.add(path, message, format!("keep {field} between 0 and {}", i32::MAX)),
+            _ => findings.add(path, message, format!("keep {field} between 0 and {}", i32::MAX)),
         };
     }
 }

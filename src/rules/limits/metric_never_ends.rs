@@ -2,7 +2,7 @@
 
 use crate::argo::{Args, FieldPath, Limit};
 use crate::assess::Count;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
     "metric-never-ends",
@@ -14,14 +14,14 @@ pub static RULE: Rule = Rule::new(
 /// What Argo puts in for an arg with no default when it validates a template.
 const STAND_IN: &str = "dummy-value";
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let Some(site) = run.site else { return };
     for scope in &run.metrics {
         // `limit-not-a-number` has the cause.
         if !scope.is_dry_run && scope.metric.count.as_ref().is_some_and(Limit::is_misread) {
             continue;
         }
-        let is_endless = Count::of(&scope.metric) == Some(Count::Endless);
+        let is_endless = Count::of(scope.metric) == Some(Count::Endless);
         let hangs =
             is_endless && scope.limits().is_some_and(|limits| limits.passes_in_a_row.is_none());
         let is_refused = site.kind.is_inline() && is_endless_on_own_defaults(scope);
@@ -44,7 +44,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
         };
         let message =
             format!("{} {problem}, but {} has to end.\n{harm}.", scope.title(), site.kind);
-        let finding = reports.add(scope.path().join(&FieldPath::of("count")), message, fix);
+        let finding = findings.add(scope.path().join(&FieldPath::of("count")), message, fix);
         run.place_in(scope.member, finding.about(&scope.written.name));
     }
 }

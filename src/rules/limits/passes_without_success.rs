@@ -2,7 +2,7 @@
 
 use crate::argo::{FieldPath, Phase};
 use crate::assess::Possible;
-use crate::rules::{Check, Level, MetricScope, Reports, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 use crate::text::counted;
 
 pub static RULE: Rule = Rule::new(
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
 )
 .across_objects();
 
-fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(gate) = scope.gate() else { return };
     let Some(witness) = gate.passes_on_inconclusive() else { return };
     let (taken, failed) = (witness.measurements(), witness.times(Phase::Failed));
@@ -45,7 +45,7 @@ fn check(scope: &MetricScope<'_>, reports: &mut Reports) {
         gate.limits.inconclusive,
         example.unwrap_or_default(),
     );
-    let finding = reports.add(FieldPath::of("inconclusiveLimit"), message, fix);
+    let finding = findings.add(FieldPath::of("inconclusiveLimit"), message, fix);
     if failed > 0 || gate.reach.inconclusive != Possible::Yes {
         finding.at_most(Level::Warn);
     } else if taken == 1 {

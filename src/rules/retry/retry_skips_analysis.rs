@@ -3,7 +3,7 @@
 use super::remedy::remedy;
 use crate::argo::{FieldPath, SiteKind};
 use crate::assess::retry::Outcome;
-use crate::rules::{Check, Level, Reports, RetryScope, Rule};
+use crate::rules::{Check, Findings, Level, RetryScope, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
 )
 .across_objects();
 
-fn check(scope: &RetryScope<'_>, reports: &mut Reports) {
+fn check(scope: &RetryScope<'_>, findings: &mut Findings) {
     let retry = &scope.retry;
     let path = FieldPath::of("status.abort");
     match retry.outcome(scope.controller) {
@@ -25,7 +25,7 @@ fn check(scope: &RetryScope<'_>, reports: &mut Reports) {
                  would be promoted on a test that never finished.",
                 quoted(&run.id.name),
             );
-            let finding = reports.add(path, message, remedy(scope, &RULE));
+            let finding = findings.add(path, message, remedy(scope, &RULE));
             finding.resting_on([&run.id]);
             if site == SiteKind::Background
                 && (retry.has_analysis_step_ahead() || retry.may_drop_background_run())
@@ -39,7 +39,7 @@ fn check(scope: &RetryScope<'_>, reports: &mut Reports) {
                  Argo takes a return to it for a rollback, and skips the analysis.",
                 quoted(&retry.rollout.new_replica_set_name()),
             );
-            reports.add(path, message, remedy(scope, &RULE));
+            findings.add(path, message, remedy(scope, &RULE));
         }
         Outcome::Tested | Outcome::Aborts(..) => {}
     }

@@ -3,7 +3,7 @@
 use super::remedy::remedy;
 use crate::argo::{FieldPath, SiteKind};
 use crate::assess::retry::Outcome;
-use crate::rules::{Check, Level, Reports, RetryScope, Rule};
+use crate::rules::{Check, Findings, Level, RetryScope, Rule};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
 )
 .across_objects();
 
-fn check(scope: &RetryScope<'_>, reports: &mut Reports) {
+fn check(scope: &RetryScope<'_>, findings: &mut Findings) {
     let Outcome::Aborts(site, run) = scope.retry.outcome(scope.controller) else { return };
     let message = format!(
         "this retry would not be tested again: Argo keeps the {site} of the last attempt.\n\
@@ -22,7 +22,7 @@ fn check(scope: &RetryScope<'_>, reports: &mut Reports) {
         quoted(&run.id.name),
         run.status.phase,
     );
-    let finding = reports.add(FieldPath::of("status.abort"), message, remedy(scope, &RULE));
+    let finding = findings.add(FieldPath::of("status.abort"), message, remedy(scope, &RULE));
     finding.at_site(site).resting_on([&run.id]);
     if site == SiteKind::Background && scope.retry.may_drop_background_run() {
         finding.at_most(Level::Warn);

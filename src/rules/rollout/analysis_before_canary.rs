@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::argo::{GoDuration, Phase, Site, SiteKind, arg_names};
 use crate::assess::Length;
 use crate::assess::background::{Window, first_step_with_pods};
-use crate::rules::{Check, Level, MetricScope, Reports, RolloutScope, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
     "analysis-before-canary",
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let spec = &scope.rollout.spec;
     let Some(canary) = spec.strategy.canary.as_ref().filter(|it| !it.steps.is_empty()) else {
         return;
@@ -26,7 +26,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         // The step holds the pods back, so no delay helps.
         if let Some(metric) = first_aimed_at_canary(site, run, service, |_| true) {
             let fix = "put a setWeight or setCanaryScale step before this one";
-            report(site, metric, "no step before this one starts", fix.to_owned(), reports);
+            report(site, metric, "no step before this one starts", fix.to_owned(), findings);
         }
     }
 
@@ -43,7 +43,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         } else {
             "start the steps with a setWeight, and set startingStep: 1".to_owned()
         };
-        report(site, metric, "first measures before there are", fix, reports);
+        report(site, metric, "first measures before there are", fix, findings);
     }
 }
 
@@ -59,14 +59,14 @@ fn report(
     metric: &MetricScope<'_>,
     when: &str,
     fix: String,
-    reports: &mut Reports,
+    findings: &mut Findings,
 ) {
     let message = format!(
         "{} is aimed at the canary, but {when} canary pods.\n\
          It sees the old pods or no data, and can pass a bad release or abort a good one.",
         metric.title(),
     );
-    let finding = reports.add(site.path.clone(), message, fix).at_site(site.kind);
+    let finding = findings.add(site.path.clone(), message, fix).at_site(site.kind);
     finding.resting_on([&metric.member.template.id]);
 }
 

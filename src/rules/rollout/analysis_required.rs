@@ -1,7 +1,7 @@
 //! A Rollout with no metric that can stop a release.
 
 use crate::argo::{FieldPath, Pattern, has_placeholder};
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
     "analysis-required",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     if scope.runs.iter().any(may_gate) {
         return;
     }
@@ -25,7 +25,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
     };
     let message =
         format!("the Rollout {problem}.\nNothing stops a release whose pods become ready.");
-    let finding = reports.add(FieldPath::of("spec.strategy"), message, fix);
+    let finding = findings.add(FieldPath::of("spec.strategy"), message, fix);
     finding.resting_on(scope.runs.iter().flat_map(RunScope::template_ids).take(1));
 }
 

@@ -1,7 +1,7 @@
 //! An analysis block that names no template.
 
 use crate::argo::SiteKind;
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "analysis-without-templates",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let background = scope.rollout.spec.block(SiteKind::Background);
     // An empty list is how an overlay or a chart turns background analysis off.
     let is_turned_off = background.is_some_and(|analysis| analysis.templates.is_some());
@@ -25,6 +25,6 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         };
         let message = format!("{} names no template.\n{harm}", site.kind);
         let fix = "add templates: [{templateName: NAME}], or remove the block";
-        reports.add(site.path.clone().at("templates"), message, fix).at_site(site.kind);
+        findings.add(site.path.clone().at("templates"), message, fix).at_site(site.kind);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::argo::{FieldPath, SiteKind, format_duration};
 use crate::assess::Length;
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "deadline-cuts-analysis",
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let spec = &scope.rollout.spec;
     if !spec.aborts_on_deadline() {
         return;
@@ -31,7 +31,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
             format_duration(spec.progress_deadline()),
         );
         let fix = format!("set progressDeadlineSeconds: {} or more", super::deadline_for(length));
-        let finding = reports.add(FieldPath::of("spec.progressDeadlineSeconds"), message, fix);
+        let finding = findings.add(FieldPath::of("spec.progressDeadlineSeconds"), message, fix);
         finding.at_site(site.kind).resting_on(run.template_ids());
     }
 }

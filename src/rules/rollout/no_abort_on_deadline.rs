@@ -6,7 +6,7 @@ use crate::argo::strategy::Step;
 use crate::argo::{FieldPath, Rollout, SiteKind, format_duration};
 use crate::assess::Length;
 use crate::assess::background::first_step_with_pods;
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "no-abort-on-deadline",
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let spec = &scope.rollout.spec;
     if spec.aborts_on_deadline() || !analysis_waits_for_pods(scope.rollout) {
         return;
@@ -24,7 +24,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
                    If they crash, the release is never analysed and never aborted: it stays Degraded.";
     let path = FieldPath::of("spec.progressDeadlineAbort");
     if spec.strategy.blue_green.is_none() {
-        let finding = reports.add(path, message, "set progressDeadlineAbort: true");
+        let finding = findings.add(path, message, "set progressDeadlineAbort: true");
         if spec.progress_deadline_abort.is_none() {
             finding.fixed_by(true);
         }
@@ -42,7 +42,7 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
         }
         _ => "a progressDeadlineSeconds longer than the analysis".to_owned(),
     };
-    reports.add(path, message, format!("set progressDeadlineAbort: true, with {longer}"));
+    findings.add(path, message, format!("set progressDeadlineAbort: true, with {longer}"));
 }
 
 /// Whether the Rollout has analysis, and none that would notice pods that never become ready.

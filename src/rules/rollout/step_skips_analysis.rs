@@ -1,7 +1,7 @@
 //! A step that ends when its pods are up, and drops the analysis beside them.
 
 use crate::argo::{Rollout, SiteKind};
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "step-skips-analysis",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Rollout(check)],
 );
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     for (index, step) in scope.rollout.spec.steps().iter().enumerate() {
         // With a setWeight or a pause as well, Argo refuses the step.
         let is_valid = step.set_weight.is_none() && step.pause.is_none();
@@ -26,6 +26,6 @@ fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
              The step ends as soon as the pods are up, and the release goes on without a verdict."
         );
         let fix = format!("make it the next step: start its line with \"- {field}:\"");
-        reports.add(Rollout::step_path(index).at(field), message, fix).at_site(site);
+        findings.add(Rollout::step_path(index).at(field), message, fix).at_site(site);
     }
 }

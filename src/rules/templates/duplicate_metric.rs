@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::rules::{Check, Level, MetricScope, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
 use crate::text::quoted;
 
 pub static RULE: Rule = Rule::new(
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Run(check)],
 );
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let mut by_name: HashMap<&str, Vec<&MetricScope<'_>>> = HashMap::new();
     for scope in &run.metrics {
         by_name.entry(&scope.metric.name).or_default().push(scope);
@@ -32,7 +32,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
             quoted(name),
         );
         let finding =
-            reports.add(second.path().at("name"), message, "give each metric a name of its own");
+            findings.add(second.path().at("name"), message, "give each metric a name of its own");
         run.place_in(second.member, finding.about(&second.written.name));
         if one != other {
             finding.resting_on([one]);

@@ -1,7 +1,7 @@
 //! A change to a template that breaks the Rollouts that use it.
 
 use crate::argo::FieldPath;
-use crate::rules::{ChangeScope, Check, Level, Reports, Rule};
+use crate::rules::{ChangeScope, Check, Findings, Level, Rule};
 use crate::text::{counted, listed};
 
 pub static RULE: Rule = Rule::new(
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
 
 const MAX_NAMED: usize = 10;
 
-fn check(change: &ChangeScope<'_>, reports: &mut Reports) {
+fn check(change: &ChangeScope<'_>, findings: &mut Findings) {
     let names: Vec<String> = change.broken.iter().map(|(id, _)| id.to_string()).collect();
     let names = listed(&names, MAX_NAMED);
     let unjudged = match change.unjudged {
@@ -42,5 +42,5 @@ fn check(change: &ChangeScope<'_>, reports: &mut Reports) {
         ),
     };
     // A template is never denied because of the objects that use it.
-    reports.add(FieldPath::of("spec"), message, fix).at_most(Level::Warn);
+    findings.add(FieldPath::of("spec"), message, fix).at_most(Level::Warn);
 }

@@ -1,7 +1,7 @@
 //! Nested templates that lead back to themselves.
 
 use crate::argo::{ObjectRef, Version};
-use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
     "template-cycle",
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule::new(
 
 const MAX_NAMED: usize = 8;
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     let Some((via, members)) = &run.merged.cycle else { return };
     if run.controller.is_before(Version::V1_7) {
         return;
@@ -32,7 +32,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
          overflows its stack, and stops for the whole cluster.",
         names.join(" -> "),
     );
-    let finding = reports.add(run.reference_path(*via), message, "remove one of these references");
+    let finding = findings.add(run.reference_path(*via), message, "remove one of these references");
     finding.resting_on(cycle.iter().copied().take(MAX_NAMED));
     // A template that only leads to a cycle neither closes it nor sets it off.
     if run.lone_template().is_some_and(|template| template.id != **first) {

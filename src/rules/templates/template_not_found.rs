@@ -1,7 +1,7 @@
 //! A reference to a template that does not exist.
 
 use crate::argo::Kind;
-use crate::rules::{Check, Level, Reports, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
     "template-not-found",
@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule::new(
     &[Check::Run(check)],
 );
 
-fn check(run: &RunScope<'_>, reports: &mut Reports) {
+fn check(run: &RunScope<'_>, findings: &mut Findings) {
     for missing in &run.merged.unresolved {
         let holder = missing.parent.and_then(|parent| run.merged.members.get(parent));
         let holder = holder.filter(|member| member.via.is_some()).map(|member| &member.template.id);
@@ -34,7 +34,7 @@ fn check(run: &RunScope<'_>, reports: &mut Reports) {
             missing.id
         );
         // The order in which objects are applied must never matter.
-        let finding = reports.add(run.reference_path(missing.via), message, fix);
+        let finding = findings.add(run.reference_path(missing.via), message, fix);
         finding.about(&missing.id.name).resting_on(holder.into_iter().chain([&missing.id]));
     }
 }

@@ -27,7 +27,7 @@ pub fn argo(version: &str) -> ArgoVersion {
     }
 }
 
-fn judge<'a>(version: &str, config: &'a Config) -> Judge<'a> {
+pub fn judge<'a>(version: &str, config: &'a Config) -> Judge<'a> {
     Judge { config, version: argo(version), today: jiff::civil::date(2026, 6, 1) }
 }
 

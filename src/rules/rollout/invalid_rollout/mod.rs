@@ -6,7 +6,7 @@ mod steps;
 use crate::argo::rollout::RolloutSpec;
 use crate::argo::strategy::{AntiAffinity, BlueGreen};
 use crate::argo::{Controller, FieldPath, Segment};
-use crate::rules::{Check, Level, Reports, RolloutScope, Rule};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "invalid-rollout",
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule::new(
 const DEFAULT_HISTORY: i32 = 10;
 
 struct Refusals<'a> {
-    reports: &'a mut Reports,
+    findings: &'a mut Findings,
     controller: &'a Controller,
 }
 
@@ -33,12 +33,12 @@ impl Refusals<'_> {
             "{}.\nArgo marks the Rollout InvalidSpec, and nothing is released.",
             problem.as_ref()
         );
-        self.reports.add(path, message, fix).about(field);
+        self.findings.add(path, message, fix).about(field);
     }
 }
 
-fn check(scope: &RolloutScope<'_>, reports: &mut Reports) {
-    let refusals = &mut Refusals { reports, controller: scope.controller };
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    let refusals = &mut Refusals { findings, controller: scope.controller };
     let spec = &scope.rollout.spec;
     check_numbers(spec, refusals);
     let path = || FieldPath::of("spec.strategy");

@@ -1,32 +1,32 @@
-//! What the server gathers for a decision.
+//! What an edge gathers for a judgement. Nothing here does I/O.
 
 use std::sync::Arc;
 
 use crate::argo::{AnalysisRun, Labels, NoTemplates, ReplicaSet, Rollout, Templates};
 use crate::assess::retry::Retry;
-use crate::policy::{Judge, Mode};
 
+/// The objects around the one that is judged. What is `None` was not read, and rules that need it
+/// stay quiet.
 #[derive(Clone, Copy)]
-pub struct Facts<'a> {
-    pub judge: Judge<'a>,
+pub(crate) struct World<'a> {
     /// The labels of the object's namespace; none for a cluster-scoped object.
     pub namespace: &'a Labels,
     pub templates: &'a dyn Templates,
-    /// `None` if they could not be read: then a retry is not judged.
+    /// Of the aborted Rollout.
     pub retry: Option<&'a RetryObjects>,
     /// Of the template being written or deleted.
     pub users: Option<&'a Users<'a>>,
 }
 
-impl<'a> Facts<'a> {
-    /// With no cluster: rules that need other objects are skipped.
-    pub fn offline(judge: Judge<'a>) -> Self {
-        static NO_LABELS: Labels = Labels::new();
-        Self { judge, namespace: &NO_LABELS, templates: &NoTemplates, retry: None, users: None }
+impl<'a> World<'a> {
+    pub fn new(namespace: &'a Labels, templates: &'a dyn Templates) -> Self {
+        Self { namespace, templates, retry: None, users: None }
     }
 
-    pub fn mode(&self) -> Mode {
-        self.judge.config.mode_in(self.namespace)
+    /// With no cluster and no other files.
+    pub fn unknown() -> Self {
+        static NO_LABELS: Labels = Labels::new();
+        Self::new(&NO_LABELS, &NoTemplates)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use jiff::civil::Date;
 
-use super::Config;
 use crate::argo::{FieldPath, ObjectRef, WAIVER_PREFIX};
+use crate::policy::Config;
 use crate::rules::{Finding, RULES, Rule, waivers};
 use crate::text::{nearest, quoted};
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::{Finding, Level};
 use crate::argo::{ArgoVersion, Controller, Version, VersionRange};
+use crate::rules::{Finding, Level};
 use crate::text::listed;
 
 pub(super) fn across_versions(

@@ -1,117 +1,92 @@
-//! The rules' findings, at the config's levels and less the waivers. Every command judges through this.
+//! The rules' findings, at the config's levels and less the waivers.
 
-use std::collections::HashSet;
-
-use jiff::Timestamp;
-use jiff::civil::Date;
-use jiff::tz::Offset;
-
-use super::Config;
+use super::budget::{Budget, Cost, TooLarge};
+use super::manifest::Answers;
+use super::nesting::Searched;
+use super::settings::Engine;
 use super::waiver::{self, Void};
-use crate::argo::{
-    ArgoVersion, Labels, Limit, Metadata, Metric, Object, Templates, has_placeholder,
-};
-use crate::rules::{self, Finding, Level, Rule, TooLarge};
+use super::world::World;
+use crate::argo::{Limit, Metadata, Metric, Object, has_placeholder};
+use crate::rules::{Finding, Level, Rule, sort};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Judge<'a> {
-    pub config: &'a Config,
-    pub version: ArgoVersion,
-    /// In UTC; waivers expire by it.
-    pub today: Date,
-}
-
+/// What is wrong with one object.
 #[derive(Clone, Debug, Default)]
 pub struct Judgement {
-    /// Advice and above, in a stable order.
+    /// In a stable order.
     pub findings: Vec<Finding>,
+    /// What the object's own waivers, or its templates', excuse.
     pub waived: Vec<Waived>,
 }
 
+/// A finding that a waiver excuses.
 #[derive(Clone, Debug)]
 pub struct Waived {
+    /// As it would stand without the waiver.
     pub finding: Finding,
+    /// From the annotation, without the expiry date.
     pub reason: String,
 }
 
-impl<'a> Judge<'a> {
-    pub fn at(now: Timestamp, config: &'a Config, version: ArgoVersion) -> Self {
-        Self { config, version, today: Offset::UTC.to_datetime(now).date() }
-    }
-
-    /// `namespace` holds the labels of the object's namespace.
-    pub fn judge(
+impl Engine<'_> {
+    pub(super) fn judge_object(
         &self,
         object: &Object,
-        templates: &dyn Templates,
-        namespace: &Labels,
-    ) -> Result<Judgement, TooLarge> {
-        self.judge_with(object, templates, namespace, true)
-    }
-
-    /// Only the warnings and denials, which is quicker.
-    pub fn judge_without_advice(
-        &self,
-        object: &Object,
-        templates: &dyn Templates,
-        namespace: &Labels,
-    ) -> Result<Judgement, TooLarge> {
-        // Advice still counts where the config raises it, or where it shows that a waiver is in use.
-        let needs_advice =
-            self.config.raises_advice() || object.metadata().waivers().next().is_some();
-        let mut judgement = self.judge_with(object, templates, namespace, needs_advice)?;
-        judgement.findings.retain(|finding| finding.level >= Level::Warn);
-        judgement.waived.retain(|waived| waived.finding.level >= Level::Warn);
-        Ok(judgement)
-    }
-
-    fn judge_with(
-        &self,
-        object: &Object,
-        templates: &dyn Templates,
-        namespace: &Labels,
-        wants_advice: bool,
+        world: &World<'_>,
+        budget: &Budget,
+        searched: &Searched,
     ) -> Result<Judgement, TooLarge> {
         if object.is_made_by_argo() {
             return Ok(Judgement::default());
         }
-        let rules::Judged { mut findings, is_complete } =
-            rules::judge_with(object, templates, self.version, wants_advice)?;
-        let fired: HashSet<&str> = findings.iter().map(|finding| finding.rule.id).collect();
+        // Advice still counts where the config raises it, or where it shows that a waiver is in use.
+        let gives_advice = self.gives_advice
+            || self.config.raises_advice()
+            || object.metadata().waivers().next().is_some();
+        let Answers { mut findings, is_complete } = Self { gives_advice, ..*self }.answers_within(
+            object,
+            world.templates,
+            budget,
+            searched,
+        )?;
+
+        let of_rules = findings.len();
         for (id, text) in object.metadata().waivers() {
             let is_unused = || {
                 is_complete
-                    && !fired.contains(id)
                     && Rule::find(id).is_some_and(|rule| would_show_here(rule, object))
+                    && !findings.iter().take(of_rules).any(|finding| finding.rule.id == id)
             };
             let void = waiver::read(id, text, self.config, self.today).err();
             let void = void.or_else(|| is_unused().then_some(Void::Unused));
-            findings.extend(void.map(|void| waiver::report(object.id(), id, void)));
+            if let Some(void) = void {
+                budget.spend(Cost::OF_SUGGESTION)?;
+                findings.push(waiver::report(object.id(), id, void));
+            }
         }
-        rules::sort(&mut findings);
-        Ok(self.apply(findings, object.metadata(), templates, namespace))
+        sort(&mut findings);
+        Ok(self.apply(findings, object.metadata(), world))
     }
 
     /// Applies levels and waivers to findings about the object that has this `metadata`.
-    pub fn apply(
+    pub(super) fn apply(
         &self,
         findings: Vec<Finding>,
         metadata: &Metadata,
-        templates: &dyn Templates,
-        namespace: &Labels,
+        world: &World<'_>,
     ) -> Judgement {
+        let lowest = if self.gives_advice { Level::Advice } else { Level::Warn };
         let mut judgement = Judgement::default();
         for mut finding in findings {
-            let namespace = finding.object.kind.is_namespaced().then_some(namespace);
+            let namespace = finding.object.kind.is_namespaced().then_some(world.namespace);
             if let Some(level) = self.config.level_of(finding.rule, namespace) {
                 finding.level = level.min(finding.ceiling);
             }
-            if finding.level == Level::Off {
+            if finding.level < lowest {
                 continue;
             }
             let of_templates = || {
                 let ids = finding.rests_on.iter().filter(|id| id.kind.is_template());
-                ids.filter_map(|id| templates.find(id).template())
+                ids.filter_map(|id| world.templates.find(id).template())
                     .find_map(|template| self.reason_to_waive(finding.rule, &template.metadata))
             };
             match self.reason_to_waive(finding.rule, metadata).or_else(of_templates) {

@@ -1,0 +1,137 @@
+//! Judges Argo Rollouts' objects as the webhook, `check` and `audit` do.
+//!
+//! ```
+//! use rollout_guard::api::{Config, Guard, Kind, Level, Object, Objects, Version};
+//!
+//! let template = r#"{"metadata": {"name": "smoke"}, "spec": {"metrics": [{
+//!     "name": "errors", "count": 1, "failureLimit": 1, "successCondition": "result < 5",
+//!     "provider": {"datadog": {"query": "sum:errors{track:canary}"}}}]}}"#;
+//! let mut objects = Objects::default();
+//! objects.add(Object::from_json(Kind::AnalysisTemplate, "demo", template)?);
+//!
+//! let guard = Guard::new(Config::default()).for_argo(Version::new(1, 9, 1));
+//! let findings = guard.judge_all(&objects, Level::Warn)?;
+//! assert_eq!((findings[0].rule.id, findings[0].level), ("cannot-fail", Level::Deny));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![deny(missing_docs)]
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::argo::{ArgoVersion, Lookup, Templates};
+use crate::engine::{Engine, ObjectSet, Question, World};
+
+#[doc(inline)]
+pub use crate::{
+    argo::{FieldPath, Kind, Labels, Object, ObjectRef, Unreadable, Version},
+    engine::{Judgement, TooLarge, Waived, blocks_a_write},
+    policy::{Config, ConfigError},
+    rules::{Finding, Level, RULES, Rule},
+};
+
+/// The rules, as one config and one version of Argo Rollouts have them.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    config: Config,
+    version: ArgoVersion,
+    now: Option<Timestamp>,
+}
+
+impl Guard {
+    /// Until [`Self::for_argo`] names the version, what depends on it only warns.
+    pub fn new(config: Config) -> Self {
+        Self { config, version: ArgoVersion::Unknown, now: None }
+    }
+
+    /// For a cluster that runs this version of Argo Rollouts.
+    #[must_use]
+    pub fn for_argo(self, version: Version) -> Self {
+        Self { version: version.into(), ..self }
+    }
+
+    /// Lets waivers expire by this time, and not by the clock.
+    #[must_use]
+    pub fn at(self, now: Timestamp) -> Self {
+        Self { now: Some(now), ..self }
+    }
+
+    /// The findings from `lowest` up, as `check` and `audit` give them: a template's fault stands
+    /// once, with its users in [`Finding::also_affects`].
+    pub fn judge_all(&self, objects: &Objects, lowest: Level) -> Result<Vec<Finding>, TooLarge> {
+        let keys: Vec<&ObjectRef> = objects.by_id.keys().collect();
+        let judgement = self.engine().judge_set(&objects, &keys, lowest);
+        let findings = judgement.findings.into_iter().map(|(_, finding)| finding).collect();
+        if judgement.too_large.is_empty() { Ok(findings) } else { Err(TooLarge) }
+    }
+
+    /// The webhook's warnings and denials if `object` is written to a cluster that holds `stored`.
+    /// It is an update if one of those has its kind, namespace and name.
+    pub fn judge_write(&self, object: &Object, stored: &Objects) -> Result<Judgement, TooLarge> {
+        let question = Question::Write { object, stored: stored.by_id.get(object.id()) };
+        self.engine().without_advice().judge(question, &stored.world_of(object.id()))
+    }
+
+    fn engine(&self) -> Engine<'_> {
+        Engine::at(self.now.unwrap_or_else(Timestamp::now), &self.config, self.version)
+    }
+}
+
+/// Objects that may refer to each other. A template that is not among them does not exist.
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    by_id: BTreeMap<ObjectRef, Object>,
+    namespaces: HashMap<String, Labels>,
+}
+
+impl Objects {
+    /// Replaces any object of the same kind, namespace and name.
+    pub fn add(&mut self, object: Object) {
+        self.by_id.insert(object.id().clone(), object);
+    }
+
+    /// Gives a namespace the labels that the config's selectors match.
+    pub fn label_namespace(&mut self, name: impl Into<String>, labels: Labels) {
+        self.namespaces.insert(name.into(), labels);
+    }
+
+    fn world_of(&self, id: &ObjectRef) -> World<'_> {
+        let labels = self.namespaces.get(&id.namespace);
+        World::new(labels.unwrap_or(World::unknown().namespace), self)
+    }
+}
+
+impl FromIterator<Object> for Objects {
+    fn from_iter<I: IntoIterator<Item = Object>>(objects: I) -> Self {
+        let by_id = objects.into_iter().map(|object| (object.id().clone(), object)).collect();
+        Self { by_id, ..Self::default() }
+    }
+}
+
+#[doc(hidden)]
+impl Templates for Objects {
+    fn find(&self, id: &ObjectRef) -> Lookup {
+        match self.by_id.get(id) {
+            Some(Object::Template(template)) => Lookup::Found(Arc::clone(template)),
+            _ => Lookup::Missing,
+        }
+    }
+}
+
+impl<'a> ObjectSet for &'a Objects {
+    type Key = &'a ObjectRef;
+    const IS_PARALLEL: bool = false;
+
+    fn ask(&self, id: Self::Key, ask: &mut dyn FnMut(Question<'_>, &World<'_>)) {
+        if let Some(object) = self.by_id.get(id) {
+            ask(Question::Object(object), &self.world_of(id));
+        }
+    }
+
+    fn resolve(&self, _: Self::Key, other: &ObjectRef) -> Option<Self::Key> {
+        self.by_id.get_key_value(other).map(|(id, _)| id)
+    }
+}

@@ -1,0 +1,95 @@
+//! Which object something is about.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::printable;
+
+/// The kinds of `argoproj.io/v1alpha1` that belong to Argo Rollouts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Kind {
+    ClusterAnalysisTemplate,
+    AnalysisTemplate,
+    Rollout,
+    Experiment,
+    AnalysisRun,
+}
+
+impl Kind {
+    pub const GROUP: &str = "argoproj.io";
+    pub const VERSION: &str = "v1alpha1";
+    pub const API_VERSION: &str = "argoproj.io/v1alpha1";
+    pub const ALL: [Self; 5] = [
+        Self::ClusterAnalysisTemplate,
+        Self::AnalysisTemplate,
+        Self::Rollout,
+        Self::Experiment,
+        Self::AnalysisRun,
+    ];
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClusterAnalysisTemplate => "ClusterAnalysisTemplate",
+            Self::AnalysisTemplate => "AnalysisTemplate",
+            Self::Rollout => "Rollout",
+            Self::Experiment => "Experiment",
+            Self::AnalysisRun => "AnalysisRun",
+        }
+    }
+
+    /// The name in API paths and RBAC rules.
+    pub fn resource(self) -> &'static str {
+        match self {
+            Self::ClusterAnalysisTemplate => "clusteranalysistemplates",
+            Self::AnalysisTemplate => "analysistemplates",
+            Self::Rollout => "rollouts",
+            Self::Experiment => "experiments",
+            Self::AnalysisRun => "analysisruns",
+        }
+    }
+
+    pub fn is_template(self) -> bool {
+        matches!(self, Self::AnalysisTemplate | Self::ClusterAnalysisTemplate)
+    }
+
+    pub fn is_namespaced(self) -> bool {
+        self != Self::ClusterAnalysisTemplate
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The identity of an object. It prints as `Rollout demo/shop`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct ObjectRef {
+    pub kind: Kind,
+    /// Empty for a cluster-scoped object, and for a file that names no namespace.
+    pub namespace: String,
+    pub name: String,
+}
+
+impl ObjectRef {
+    pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
+        let namespace = if kind.is_namespaced() { namespace } else { "" };
+        Self { kind, namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.kind)?;
+        if !self.namespace.is_empty() {
+            write!(f, "{}/", printable(&self.namespace))?;
+        }
+        f.write_str(&printable(&self.name))
+    }
+}

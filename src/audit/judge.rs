@@ -1,0 +1,73 @@
+//! Shows an inventory to the engine.
+
+use std::collections::HashSet;
+
+use super::inventory::{Inventory, Remains};
+use crate::argo::{Object, ObjectRef, Rollout};
+use crate::engine::{Engine, ObjectSet, Question, RetryObjects, TooLarge, World};
+use crate::report::{Checked, Entry, Notice, Omitted, Report};
+use crate::rules::Level;
+
+/// The entries come worst first. Findings below `lowest` are only counted.
+pub(crate) fn report(inventory: &Inventory, engine: Engine<'_>, lowest: Level) -> Report {
+    let keys: Vec<&ObjectRef> = inventory.audited().map(Object::id).collect();
+    let mut judgement = engine.judge_set(&inventory, &keys, lowest);
+    judgement.findings.sort_by(|(_, a), (_, b)| {
+        b.urgency().cmp(&a.urgency()).then_with(|| a.object.namespace.cmp(&b.object.namespace))
+    });
+
+    let mut errors = inventory.errors();
+    let unchecked = |id| Notice::new(format!("cannot check {id}: {TooLarge}"));
+    errors.extend(judgement.too_large.iter().map(unchecked));
+    let too_large: HashSet<_> = judgement.too_large.into_iter().collect();
+    let checked = (inventory.audited())
+        .filter(|object| !matches!(object, Object::Run(_)) && !too_large.contains(object.id()))
+        .map(|object| Checked { object: object.id().clone(), file: None });
+    let entries = judgement.findings.into_iter();
+    Report {
+        entries: entries.map(|(_, finding)| Entry { finding, location: None }).collect(),
+        errors,
+        checked: checked.collect(),
+        omitted: Omitted { advice: judgement.hidden, waived: judgement.waived, ..<_>::default() },
+        ..Report::default()
+    }
+}
+
+impl<'a> ObjectSet for &'a Inventory {
+    type Key = &'a ObjectRef;
+    // The server audits beside its reviews, and listing takes longer than judging.
+    const IS_PARALLEL: bool = false;
+
+    fn ask(&self, id: Self::Key, ask: &mut dyn FnMut(Question<'_>, &World<'_>)) {
+        let Some(owner) = self.get(id) else { return };
+        let labels = self.labels_of(&id.namespace).unwrap_or(World::unknown().namespace);
+        let world = World::new(labels, *self);
+        // Runs that could not be read must not look like evidence by their absence.
+        if let Some(remains @ Remains { runs, revisions, .. }) = self.remains_of(id) {
+            let retry = match owner {
+                Object::Rollout(rollout) => retry_objects(rollout, remains),
+                _ => None,
+            };
+            ask(
+                Question::History { owner, runs, revisions },
+                &World { retry: retry.as_ref(), ..world },
+            );
+        }
+        ask(Question::Object(owner), &world);
+    }
+
+    fn resolve(&self, _: Self::Key, other: &ObjectRef) -> Option<Self::Key> {
+        self.get(other).map(Object::id)
+    }
+}
+
+fn retry_objects(rollout: &Rollout, remains: &Remains) -> Option<RetryObjects> {
+    (rollout.status.abort && remains.has_replica_sets).then(|| {
+        let name = rollout.new_replica_set_name();
+        let mut replica_sets = remains.revisions.iter().map(|revision| &revision.replica_set);
+        RetryObjects {
+            runs: remains.pointed_to.clone(),
+            replica_set: replica_sets.find(|it| it.metadata.name == name).cloned(),
+        }
+    })
+}

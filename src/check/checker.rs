@@ -1,0 +1,72 @@
+//! One run of `check`, from the input to its report.
+
+use super::input::{Input, Selection};
+use super::judge::judge_all;
+use super::key::Key;
+use super::locate::locate;
+use crate::argo::FieldPath;
+use crate::engine::{Engine, TooLarge};
+use crate::report::{Checked, Entry, Notice, Omitted, Report};
+use crate::rules::Level;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Checker<'a> {
+    pub selection: Selection<'a>,
+    pub engine: Engine<'a>,
+    /// Findings below this level are only counted, and are not fixed.
+    pub lowest: Level,
+}
+
+impl Checker<'_> {
+    pub fn report(&self, input: &Input) -> Report {
+        let judgement = judge_all(input, self.engine, self.lowest);
+        let places: Vec<_> = judgement.findings.iter().map(|(key, f)| (*key, &f.path)).collect();
+        let located = locate(input, &places).into_iter().zip(judgement.findings);
+        let mut entries: Vec<_> =
+            located.map(|(location, (_, finding))| Entry { finding, location }).collect();
+        entries.sort_by(|a, b| a.location.cmp(&b.location));
+
+        let (mut checked, mut failures) = (Vec::new(), Vec::new());
+        for (key, file, item) in input.argo_items() {
+            let mut fail = |path, cause: &dyn std::error::Error| {
+                failures.push((key, path, format!("cannot check {}: {cause}", item.id)));
+            };
+            match &item.object {
+                Err(unreadable) => fail(unreadable.path.clone(), unreadable),
+                _ if judgement.too_large.binary_search(&key).is_ok() => {
+                    fail(FieldPath::default(), &TooLarge);
+                }
+                Ok(_) => {
+                    let file = Some(file.source.name.clone());
+                    checked.push(Checked { object: item.id.clone(), file });
+                }
+            }
+        }
+        let mut errors = errors(input, &failures);
+        if checked.is_empty() && errors.is_empty() {
+            errors.push(Notice::new(
+                "found no Rollout, AnalysisTemplate, ClusterAnalysisTemplate or Experiment to check",
+            ));
+        }
+        let omitted =
+            Omitted { advice: judgement.hidden, waived: judgement.waived, ..Omitted::default() };
+        Report {
+            entries,
+            errors,
+            notes: input.notes.clone(),
+            checked,
+            omitted,
+            ..Report::default()
+        }
+    }
+}
+
+/// Those of reading, and one for each object that could not be judged.
+fn errors(input: &Input, failures: &[(Key, FieldPath, String)]) -> Vec<Notice> {
+    let places: Vec<_> = failures.iter().map(|(key, path, _)| (*key, path)).collect();
+    let located = locate(input, &places).into_iter().zip(failures);
+    let failures = located.map(|(location, (.., why))| Notice { location, message: why.clone() });
+    let mut errors: Vec<_> = input.errors.iter().cloned().chain(failures).collect();
+    errors.sort();
+    errors
+}

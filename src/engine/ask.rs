@@ -1,0 +1,206 @@
+//! Puts each kind of scope before the rules that are about it.
+
+use super::budget::{Budget, Cost, TooLarge};
+use super::rule_set::RuleSet;
+use super::versions::across_versions;
+use crate::argo::{
+    ArgoVersion, Controller, FieldPath, Object, ObjectRef, Rollout, SiteKind, Version,
+    has_placeholder,
+};
+use crate::assess::retry::Retry;
+use crate::rules::{
+    ChangeScope, Check, ExperimentScope, Finding, Findings, HistoryScope, Level, MetricScope,
+    RetryScope, RolloutScope, Rule, RunScope,
+};
+
+/// The findings about a retry of an aborted Rollout.
+pub(crate) fn ask_about_retry(
+    rules: &RuleSet,
+    retry: Retry<'_>,
+    version: ArgoVersion,
+) -> Vec<Finding> {
+    across_versions(version, Version::OLDEST, |controller| {
+        ask_once(rules, &retry.rollout.id, |check, findings| {
+            if let Check::Retry(check) = check {
+                check(&RetryScope { retry, controller, version }, findings);
+            }
+        })
+    })
+}
+
+/// The findings about what a change to `template` does to its users.
+pub(crate) fn ask_about_change(
+    rules: &RuleSet,
+    template: &ObjectRef,
+    change: &ChangeScope<'_>,
+) -> Vec<Finding> {
+    ask_once(rules, template, |check, findings| {
+        if let Check::Change(check) = check {
+            check(change, findings);
+        }
+    })
+}
+
+/// The findings about an object's past releases, and the one under way.
+pub(crate) fn ask_about_history(rules: &RuleSet, history: &HistoryScope<'_>) -> Vec<Finding> {
+    ask_once(rules, history.owner.id(), |check, findings| {
+        if let Check::History(check) = check {
+            check(history, findings);
+        }
+    })
+}
+
+fn ask_once(
+    rules: &RuleSet,
+    object: &ObjectRef,
+    run_if_it_fits: impl FnMut(Check, &mut Findings),
+) -> Vec<Finding> {
+    let mut findings = Findings::about(object, true);
+    offer(&rules.others, &mut findings, run_if_it_fits);
+    findings.all
+}
+
+fn offer(
+    checks: &[(&'static Rule, Check)],
+    findings: &mut Findings,
+    mut run_if_it_fits: impl FnMut(Check, &mut Findings),
+) {
+    for (rule, check) in checks {
+        findings.rule = rule;
+        run_if_it_fits(*check, findings);
+    }
+}
+
+/// Asks about a manifest, on one version of Argo.
+pub(super) struct Asking<'a> {
+    pub rules: &'a RuleSet,
+    pub budget: &'a Budget,
+    pub findings: Findings,
+}
+
+impl Asking<'_> {
+    /// A run that `repeats` an earlier one has nothing new in its metrics.
+    pub fn about_run(&mut self, run: &RunScope<'_>, repeats: bool) -> Result<(), TooLarge> {
+        let first = self.findings.all.len();
+        for metric in run.metrics.iter().filter(|it| !repeats && run.answers_for(it.member)) {
+            self.about_metric(run, metric)?;
+        }
+        self.offer(&self.rules.of_runs, |check, findings| {
+            if let Check::Run(check) = check {
+                check(run, findings);
+            }
+        })?;
+        self.findings.since(first).for_each(|finding| finding.subject.site = run.site_kind());
+        Ok(())
+    }
+
+    fn about_metric(
+        &mut self,
+        run: &RunScope<'_>,
+        metric: &MetricScope<'_>,
+    ) -> Result<(), TooLarge> {
+        self.budget.spend(Cost::of_asking(metric.metric))?;
+        let first = self.findings.all.len();
+        self.offer(&self.rules.of_metrics, |check, findings| match check {
+            Check::Metric(check) => check(metric, findings),
+            Check::Verdict(check) if !metric.is_dry_run => check(metric, findings),
+            Check::Measurement(check) => {
+                let first = findings.all.len();
+                check(metric, findings);
+                for finding in findings.since(first).filter(|_| metric.is_dry_run) {
+                    finding.at_most(Level::Warn);
+                }
+            }
+            _ => {}
+        })?;
+        for finding in self.findings.since(first) {
+            self.budget.spend(Cost::of_rewriting(metric.metric, metric.reach()))?;
+            drop_edits_that_lose_an_arg(metric, finding);
+            finding.path = metric.path().join(&finding.path);
+            for edit in &mut finding.edits {
+                edit.path = metric.path().join(&edit.path);
+            }
+            finding.about(&metric.written.name);
+            run.place_in(metric.member, finding);
+        }
+        Ok(())
+    }
+
+    /// A Rollout or an Experiment as a whole, with one of `runs` for each of its sites.
+    pub fn about_caller(
+        &mut self,
+        caller: &Object,
+        runs: &[RunScope<'_>],
+        controller: &Controller,
+    ) -> Result<(), TooLarge> {
+        match caller {
+            Object::Rollout(rollout) => self.about_rollout(rollout, runs, controller),
+            Object::Experiment(experiment) => {
+                let (spec, path) = (&experiment.spec, FieldPath::of("spec"));
+                self.about_experiment(&ExperimentScope { spec, path, is_step: false, runs })
+            }
+            Object::Template(_) | Object::Run(_) => Ok(()),
+        }
+    }
+
+    fn about_rollout(
+        &mut self,
+        rollout: &Rollout,
+        runs: &[RunScope<'_>],
+        controller: &Controller,
+    ) -> Result<(), TooLarge> {
+        self.budget.spend(Cost::of_items(rollout.spec.steps().len()))?;
+        // Sites come in step order, and a step's experiment analyses come last in it.
+        let place = |run: &RunScope<'_>| {
+            run.site.map(|site| (site.step, site.kind == SiteKind::Experiment))
+        };
+        for (index, step) in rollout.spec.steps().iter().enumerate() {
+            let Some(spec) = &step.experiment else { continue };
+            let start = runs.partition_point(|run| place(run) < Some((Some(index), true)));
+            let runs = runs.get(start..start + spec.analyses.len()).unwrap_or_default();
+            let path = Rollout::step_path(index).at("experiment");
+            self.about_experiment(&ExperimentScope { spec, path, is_step: true, runs })?;
+        }
+        self.offer(&self.rules.others, |check, findings| {
+            if let Check::Rollout(check) = check {
+                check(&RolloutScope { rollout, runs, controller }, findings);
+            }
+        })
+    }
+
+    fn about_experiment(&mut self, experiment: &ExperimentScope<'_>) -> Result<(), TooLarge> {
+        self.budget.spend(Cost::of_items(experiment.spec.templates.len()))?;
+        let first = self.findings.all.len();
+        self.offer(&self.rules.others, |check, findings| {
+            if let Check::Experiment(check) = check {
+                check(experiment, findings);
+            }
+        })?;
+        self.findings.since(first).for_each(|it| it.subject.site = Some(SiteKind::Experiment));
+        Ok(())
+    }
+
+    fn offer(
+        &mut self,
+        checks: &[(&'static Rule, Check)],
+        run_if_it_fits: impl FnMut(Check, &mut Findings),
+    ) -> Result<(), TooLarge> {
+        let first = self.findings.all.len();
+        offer(checks, &mut self.findings, run_if_it_fits);
+        self.findings.since(first).try_for_each(|it| self.budget.spend(Cost::of_finding(it)))
+    }
+}
+
+fn drop_edits_that_lose_an_arg(metric: &MetricScope<'_>, finding: &mut Finding) {
+    if finding.edits.is_empty() {
+        return;
+    }
+    let from_args = metric.written.fields_with_placeholders();
+    let loses_arg = finding.edits.iter().any(|edit| {
+        let text = edit.value.as_ref().and_then(|value| value.as_str());
+        !text.is_some_and(has_placeholder) && from_args.iter().any(|(path, _)| *path == edit.path)
+    });
+    if loses_arg {
+        finding.edits.clear();
+    }
+}

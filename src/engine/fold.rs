@@ -1,0 +1,91 @@
+//! One cause, one finding, across a whole set of objects.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::argo::ObjectRef;
+use crate::rules::{Finding, Level};
+
+/// What folding needs of a finding. Kept whole, a large cluster's hidden advice would outweigh its
+/// objects. `K` tells apart objects that share a name, as in overlays.
+pub(crate) struct Claim<K> {
+    object: K,
+    /// A hash of the rule and of the name of what it is about.
+    cause: u64,
+    level: Level,
+    is_of_template: bool,
+    rests_on_others: bool,
+    others: Box<[K]>,
+    /// `None` if it is only counted.
+    finding: Option<Box<Finding>>,
+}
+
+impl<K> Claim<K> {
+    /// `resolve` gives the key of an object that the finding rests on.
+    pub fn new(
+        object: K,
+        finding: Finding,
+        lowest: Level,
+        resolve: impl Fn(&K, &Finding, &ObjectRef) -> Option<K>,
+    ) -> Self {
+        let mut hasher = DefaultHasher::new();
+        (finding.rule.id, &finding.subject.name).hash(&mut hasher);
+        Self {
+            cause: hasher.finish(),
+            level: finding.level,
+            is_of_template: finding.object.kind.is_template(),
+            rests_on_others: !finding.rests_on.is_empty(),
+            others: finding
+                .rests_on
+                .iter()
+                .filter_map(|id| resolve(&object, &finding, id))
+                .collect(),
+            finding: (finding.level >= lowest).then(|| Box::new(finding)),
+            object,
+        }
+    }
+}
+
+/// Folds a finding that only repeats one of a template that it rests on into the template's own.
+/// Gives the findings that are left, and the number of those left that are only counted.
+pub(crate) fn fold<K: Eq + Hash>(mut claims: Vec<Claim<K>>) -> (Vec<(K, Finding)>, usize) {
+    let originals = originals(&claims);
+    for (repeat, original) in originals.iter().enumerate() {
+        if let Some(original) = *original
+            && let Some(object) = claims[repeat].finding.as_ref().map(|it| it.object.clone())
+            && let Some(finding) = &mut claims[original].finding
+        {
+            finding.also_affects.push(object);
+        }
+    }
+    let (mut findings, mut counted) = (Vec::new(), 0);
+    for (claim, _) in std::iter::zip(claims, originals).filter(|(_, original)| original.is_none()) {
+        let Some(mut finding) = claim.finding else {
+            counted += 1;
+            continue;
+        };
+        finding.also_affects.sort();
+        finding.also_affects.dedup();
+        findings.push((claim.object, *finding));
+    }
+    (findings, counted)
+}
+
+/// For each claim, the one that it repeats.
+fn originals<K: Eq + Hash>(claims: &[Claim<K>]) -> Vec<Option<usize>> {
+    let mut of_templates = HashMap::new();
+    for (place, claim) in claims.iter().enumerate().filter(|(_, claim)| claim.is_of_template) {
+        let worst = of_templates.entry((&claim.object, claim.cause)).or_insert((place, claim));
+        if worst.1.level < claim.level {
+            *worst = (place, claim);
+        }
+    }
+    let original_of = |claim: &Claim<K>| {
+        // Two templates can rest on each other, and then neither may give way.
+        let is_mutual = |other: &Claim<K>| claim.is_of_template && other.rests_on_others;
+        (claim.others.iter().filter_map(|other| of_templates.get(&(other, claim.cause))))
+            .find(|(_, other)| other.level >= claim.level && !is_mutual(other))
+            .map(|(place, _)| *place)
+    };
+    claims.iter().map(original_of).collect()
+}

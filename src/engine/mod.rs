@@ -1,0 +1,37 @@
+//! The one way from an object to its findings.
+//!
+//! A command supplies a [`World`] and puts a [`Question`]. The engine follows references within a
+//! budget, asks the rules, and applies levels, waivers, caps and the ratchet.
+
+mod ask;
+mod budget;
+pub(crate) mod fold;
+pub(crate) mod judgement;
+pub(crate) mod manifest;
+mod nesting;
+mod question;
+pub(crate) mod ratchet;
+mod retry;
+mod rule_set;
+mod runs;
+mod set;
+mod settings;
+mod users;
+mod versions;
+mod waiver;
+pub(crate) mod world;
+mod write;
+
+pub use budget::TooLarge;
+pub use judgement::{Judgement, Waived};
+pub use world::{RetryObjects, User, Users};
+pub use write::blocks_a_write;
+
+pub(crate) use ask::{ask_about_change, ask_about_history, ask_about_retry};
+pub(crate) use budget::Effort;
+pub(crate) use question::Question;
+pub(crate) use rule_set::RuleSet;
+pub(crate) use set::{ObjectSet, SetJudgement};
+pub(crate) use settings::Engine;
+pub(crate) use world::World;
+pub(crate) use write::{AtAdmission, cap};

@@ -1,0 +1,41 @@
+//! What holds for every object that a command judges.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use super::budget::Effort;
+use super::rule_set::RuleSet;
+use crate::argo::ArgoVersion;
+use crate::policy::Config;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Engine<'a> {
+    pub rules: &'a RuleSet,
+    pub config: &'a Config,
+    pub version: ArgoVersion,
+    /// In UTC; waivers expire by it.
+    pub today: Date,
+    pub effort: Effort,
+    /// Advice takes long to word. Without it, a judgement holds warnings and denials alone.
+    pub gives_advice: bool,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(config: &'a Config, version: ArgoVersion, today: Date) -> Self {
+        let rules = RuleSet::built_in();
+        Self { rules, config, version, today, effort: Effort::Full, gives_advice: true }
+    }
+
+    pub fn at(now: Timestamp, config: &'a Config, version: ArgoVersion) -> Self {
+        Self::new(config, version, Offset::UTC.to_datetime(now).date())
+    }
+
+    pub fn without_advice(self) -> Self {
+        Self { gives_advice: false, ..self }
+    }
+
+    pub fn with_effort(self, effort: Effort) -> Self {
+        Self { effort, ..self }
+    }
+}

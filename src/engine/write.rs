@@ -1,0 +1,89 @@
+//! A create or an update. Old problems and the order of applying must block nobody.
+
+use super::budget::{Budget, TooLarge};
+use super::judgement::Judgement;
+use super::nesting::Searched;
+use super::ratchet::{excuse, were_there};
+use super::settings::Engine;
+use super::world::World;
+use crate::argo::Object;
+use crate::rules::{Finding, Level};
+
+/// What the webhook, in `enforce` mode, makes of a denial when its object is created.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AtAdmission {
+    Blocks,
+    /// It rests on another object.
+    Warns,
+    /// Only a file or an audit shows it.
+    Unseen,
+}
+
+impl AtAdmission {
+    /// `None` if it is no denial.
+    pub fn of(finding: &Finding) -> Option<Self> {
+        (finding.level == Level::Deny).then(|| match finding.rule {
+            rule if !rule.is_seen_at_admission() => Self::Unseen,
+            _ if is_capped(finding) => Self::Warns,
+            _ => Self::Blocks,
+        })
+    }
+}
+
+/// Whether the webhook, in `enforce` mode, would refuse to create an object that has this finding.
+pub fn blocks_a_write(finding: &Finding) -> bool {
+    AtAdmission::of(finding) == Some(AtAdmission::Blocks)
+}
+
+/// A finding that rests on another object only warns, unless it lets a bad release through.
+fn is_capped(finding: &Finding) -> bool {
+    !finding.rests_on.is_empty() && !finding.rule.denies_across_objects
+}
+
+pub(crate) fn cap(findings: &mut [Finding]) {
+    for finding in findings.iter_mut().filter(|finding| is_capped(finding)) {
+        finding.at_most(Level::Warn);
+    }
+}
+
+impl Engine<'_> {
+    pub(super) fn judge_write(
+        &self,
+        object: &Object,
+        stored: Option<&Object>,
+        world: &World<'_>,
+        budget: &Budget,
+    ) -> Result<Judgement, TooLarge> {
+        let judge = |object, budget: &Budget| {
+            self.judge_object(object, world, budget, &Searched::default())
+        };
+        let mut judgement = judge(object, budget)?;
+        let findings = &mut judgement.findings;
+        // Before the cap, as a baseline compares them.
+        let were_there = match stored.filter(|_| !findings.is_empty()) {
+            None => Vec::new(),
+            Some(stored) if is_same_to_the_rules(object, stored) => vec![true; findings.len()],
+            Some(stored) => {
+                // One that is too large excuses nothing, or padding would be a way round the guard.
+                let old = budget.aside(|budget| judge(stored, budget))?.unwrap_or_default();
+                were_there(findings, &old.findings)
+            }
+        };
+        cap(findings);
+        let of_users = match object {
+            Object::Template(template) => self.judge_users(template, findings, world, budget)?,
+            _ => Judgement::default(),
+        };
+        excuse(findings, were_there);
+        judgement.findings.extend(of_users.findings);
+        judgement.waived.extend(of_users.waived);
+        Ok(judgement)
+    }
+}
+
+/// A new image can change what a `fieldRef` resolves to, and must go through even so.
+fn is_same_to_the_rules(object: &Object, stored: &Object) -> bool {
+    let (Object::Rollout(new), Object::Rollout(old)) = (object, stored) else { return false };
+    new.spec.judged_settings() == old.spec.judged_settings()
+        && new.metadata.waivers().eq(old.metadata.waivers())
+}
