@@ -81,7 +81,7 @@ impl Call<'_> {
             let fetch = lookups.fetch_wanted(distrusts_cache);
             let (has_fetched, is_relabelled) = match answer.decision.outcome() {
                 Outcome::Denied => {
-                    let confirm = namespace.confirm(&cluster.api, self.deadlines.confirming());
+                    let confirm = namespace.confirm(cluster, self.deadlines.confirming());
                     Box::pin(join(fetch, confirm)).await
                 }
                 _ => (fetch.await, false),

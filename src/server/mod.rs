@@ -4,6 +4,7 @@ mod admin;
 mod audit_metrics;
 mod auditor;
 mod body;
+mod confirmations;
 mod connections;
 mod deadlines;
 mod decide;

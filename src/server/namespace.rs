@@ -31,8 +31,16 @@ impl<'a> Namespace<'a> {
     }
 
     /// Reads afresh what came from the cache. Returns whether the labels turned out to differ.
-    pub async fn confirm(&mut self, api: &Api, deadline: Instant) -> bool {
-        std::mem::take(&mut self.is_from_cache) && self.read(api, deadline).await
+    pub async fn confirm(&mut self, cluster: &Cluster, deadline: Instant) -> bool {
+        let confirmations = &cluster.confirmations;
+        if !std::mem::take(&mut self.is_from_cache)
+            || confirmations.suffice(self.name, Instant::now())
+        {
+            return false;
+        }
+        let differs = self.read(&cluster.api, deadline).await;
+        confirmations.note(self.name, !differs && self.failure.is_none(), Instant::now());
+        differs
     }
 
     async fn read(&mut self, api: &Api, deadline: Instant) -> bool {

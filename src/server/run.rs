@@ -69,7 +69,12 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
             detects_version.is_none().then(|| ArgoVersion::from(settings.argo_version)),
         ),
         certificates: certs::start(settings.certificates, client).await?,
-        cluster: settings.api.map(|api| Cluster { watches: Watches::start(&api), api, recorder }),
+        cluster: settings.api.map(|api| Cluster {
+            watches: Watches::start(&api),
+            confirmations: <_>::default(),
+            api,
+            recorder,
+        }),
         metrics: Metrics::new(),
         budget: Budget::default(),
         is_stopping: AtomicBool::new(false),

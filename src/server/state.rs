@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use tokio::sync::watch;
 
 use super::body::Budget;
+use super::confirmations::Confirmations;
 use super::metrics::Metrics;
 use crate::argo::ArgoVersion;
 use crate::certs::Certificates;
@@ -27,6 +28,7 @@ pub(super) struct State {
 pub(super) struct Cluster {
     pub api: Api,
     pub watches: Watches,
+    pub confirmations: Confirmations,
     /// `None` if Events are turned off.
     pub recorder: Option<Recorder>,
 }

@@ -24,7 +24,7 @@ use super::limits::BYTES_PER_CONNECTION;
 use super::route::Route;
 use super::state::State;
 use super::unchecked::{Answer, Unchecked};
-use crate::admission::{self, BadReview, Review};
+use crate::admission::{self, Review};
 use crate::argo::Kind;
 use crate::rules::Level;
 use crate::text::{printable, shortened};
@@ -51,7 +51,7 @@ pub(super) async fn handle(
     let received = state.budget.receive(request.into_body(), Some(&connection), deadlines).await;
     let reply = match received {
         Ok(Received::Whole(body)) => exchange.answer(&body.bytes).await,
-        Ok(Received::WithoutObjects(review)) => exchange.answer_busy(&review),
+        Ok(Received::WithoutObjects(review)) => exchange.answer_unread(&review, Answer::busy),
         Err(refusal) => Err(exchange.refuse(refusal)),
     };
     let mut response = reply.map_or_else(|refused| *refused, json);
@@ -92,32 +92,27 @@ impl Exchange<'_> {
     async fn answer(&self, body: &[u8]) -> Reply {
         let Self { state, route, deadlines } = *self;
         let is_large = body.len() > BYTES_PER_CONNECTION;
-        let read = || -> Result<_, BadReview> {
-            let review = Review::parse(body)?;
-            Ok((catch_unwind(AssertUnwindSafe(|| review.write())).ok(), review))
-        };
+        let read = || catch_unwind(|| Review::parse(body).map(|review| (review.write(), review)));
         let read =
             if is_large { heavy::run(deadlines.waiting(), read).await } else { Some(read()) };
-        let Some(read) = read else {
-            return self.answer_busy(&without_objects(body).unwrap_or_default());
+        let bare = || without_objects(body).unwrap_or_default();
+        let read = match read {
+            Some(Ok(read)) => read,
+            Some(Err(_)) => return self.answer_unread(&bare(), Answer::internal_error),
+            None => return self.answer_unread(&bare(), Answer::busy),
         };
         let (write, review) = read.map_err(|error| {
             state.metrics.count_refusal("no_review");
             Box::new(explained(StatusCode::BAD_REQUEST, error))
         })?;
-        let answer = match &write {
-            Some(write) => {
-                let call = Call { state, route, review: &review, write, deadlines, is_large };
-                AssertUnwindSafe(call.decide()).catch_unwind().await.ok()
-            }
-            None => None,
-        };
+        let call = Call { state, route, review: &review, write: &write, deadlines, is_large };
+        let answer = AssertUnwindSafe(call.decide()).catch_unwind().await.ok();
         Ok(self.reply(&review, &answer.unwrap_or_else(|| Answer::internal_error(route))))
     }
 
-    fn answer_busy(&self, without_objects: &[u8]) -> Reply {
+    fn answer_unread(&self, without_objects: &[u8], answer: fn(Route) -> Answer) -> Reply {
         let review = Review::parse(without_objects).map_err(|_| self.refuse(Refusal::Busy))?;
-        Ok(self.reply(&review, &Answer::busy(self.route)))
+        Ok(self.reply(&review, &answer(self.route)))
     }
 
     fn reply(&self, review: &Review<'_>, answer: &Answer) -> Vec<u8> {
