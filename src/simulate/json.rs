@@ -31,13 +31,16 @@ fn runs(Simulation { subject, course }: &Simulation) -> Vec<Value> {
             })
             .collect(),
     };
-    let about = json!({
+    let mut about = json!({
         "kind": subject.object.kind,
         "namespace": subject.object.namespace,
         "name": subject.object.name,
         "metric": subject.metric.name,
         "dryRun": subject.is_dry_run,
     });
+    if !subject.notes.is_empty() {
+        about["notes"] = json!(subject.notes);
+    }
     runs.into_iter().map(|run| with(run, about.clone())).collect()
 }
 

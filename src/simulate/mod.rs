@@ -26,6 +26,10 @@ struct Subject {
     object: ObjectRef,
     metric: Metric,
     is_dry_run: bool,
+    /// Its run has no other metric.
+    is_alone: bool,
+    /// What else bears on its run, and is not simulated.
+    notes: Vec<String>,
     version: Version,
 }
 
@@ -97,7 +101,7 @@ fn flags_for_limits(metric: &Metric) -> String {
     let texts = fields.iter().filter(|(path, _)| is_limit(path));
     let names: BTreeSet<&str> = texts.flat_map(|(_, text)| arg_names(text)).collect();
     if names.is_empty() {
-        return "it as a number that fits 32 bits".to_owned();
+        return "it as a whole number up to 2147483647".to_owned();
     }
     let flags = names.iter().map(|name| format!("--arg {}=NUMBER", printable(name)));
     flags.collect::<Vec<_>>().join(" ")

@@ -61,6 +61,12 @@ pub fn consequence(subject: &Subject, timeline: &Timeline) -> &'static str {
             "That suits background analysis only: a step or a promotion needs it to end."
         }
         Phase::Running | Phase::Pending => "The analysis goes on.",
+        _ if subject.is_dry_run && !subject.is_alone => {
+            "It is a dry run, so the rest of the run decides."
+        }
+        Phase::Successful if !subject.is_alone => {
+            "The release goes ahead only if the rest of the run passes too."
+        }
         _ if subject.is_dry_run => "It is a dry run, so the release goes ahead.",
         Phase::Successful => "The release goes ahead.",
         Phase::Inconclusive => "The release is paused until someone promotes or aborts it.",
@@ -81,7 +87,7 @@ fn cause(fault: &Fault) -> String {
             format!("count is {count}, below {limits} ({needed})")
         }
         Fault::NoInterval { count } => format!("count is {count} with no interval"),
-        Fault::BadDuration { field } => format!("{field} is no Go duration"),
+        Fault::BadDuration { field } => format!("{field} is not a duration such as 30s or 5m"),
         Fault::Providers(kinds) => format!("it has {}", counted(kinds.len(), "provider")),
     }
 }

@@ -73,6 +73,9 @@ impl Page {
         let title = format!("Metric {} of {}", quoted(&subject.metric.name), subject.object);
         let version = format!(", on Argo Rollouts {}", subject.version);
         self.line(0, &[(&title, BOLD.underline()), (&version, PLAIN)]);
+        for note in &subject.notes {
+            self.line(2, &[(note, style_of(Phase::Inconclusive))]);
+        }
     }
 
     fn settings(&mut self, Subject { metric, .. }: &Subject, limits: &Limits) {

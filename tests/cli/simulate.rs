@@ -121,3 +121,32 @@ fn a_version_outside_the_model_is_not_swapped_in_silence() {
         assert_eq!(note("1.10.3"), "");
     }
 }
+
+#[test]
+fn a_template_brings_those_that_it_nests() {
+    let outer = template("outer", &[]) + "  templates: [{templateName: health}]\n";
+    let both = format!("{outer}---\n{HEALTH}");
+    let run =
+        |manifest: &str, args: &str| Workspace::new().pipe(manifest, &format!("simulate - {args}"));
+    run(&both, "--template outer --outcomes pass").assert_refused(r#""health" and "success-rate""#);
+    let nested = "--template outer --metric success-rate --results [0.6];[0.6]";
+    assert_eq!(phases(&both, nested), "Failed: Failed Failed");
+    assert_eq!(
+        phases(&both, &format!("{nested} --arg target=0.5")),
+        "Running: Successful Successful"
+    );
+    let observed = format!("{outer}  dryRun: [{{metricName: success-rate}}]\n---\n{HEALTH}");
+    assert_eq!(phases(&observed, nested), "Successful: Failed Failed");
+    run(&both, &format!("{nested} --argo-version 1.6")).assert_refused("no metric");
+
+    let alone = run(&outer, "--outcomes pass").stdout;
+    assert!(alone.contains("AnalysisTemplate health is not in the file"), "{alone}");
+    assert!(alone.contains("only if the rest of the run passes"), "{alone}");
+    let bare = "{apiVersion: argoproj.io/v1alpha1, kind: AnalysisTemplate, metadata: {name: bare}, \
+                spec: {templates: [{templateName: health}]}}\n";
+    run(bare, "").assert_refused(r#"no nested template "health""#);
+    assert_eq!(
+        phases(&format!("{bare}---\n{HEALTH}"), "--template bare --outcomes fail,fail"),
+        "Failed: Failed Failed"
+    );
+}
