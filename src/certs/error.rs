@@ -21,7 +21,7 @@ pub enum Error {
     Forbidden { verb: &'static str, object: String },
     #[error("{0} does not exist; the chart creates it, so install or upgrade the chart")]
     Missing(String),
-    #[error("{0} was changed by someone else at the same moment")]
+    #[error("cannot update {0}: another client, such as a second replica, changed it first")]
     Conflict(String),
     #[error("cannot {verb} {object}: {cause}")]
     Api { verb: &'static str, object: String, cause: String },

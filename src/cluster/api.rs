@@ -64,9 +64,13 @@ pub enum ApiError {
     Forbidden { verb: &'static str, resource: Resource },
     #[error("the API server does not serve {0}: its CRD is not installed")]
     NotServed(Resource),
-    #[error("our place in the history of {0} has expired")]
+    #[error(
+        "the watch on {0} fell too far behind the API server, and must start again from a fresh list"
+    )]
     Expired(Resource),
-    #[error("another client wrote the same one of {0} first")]
+    #[error(
+        "a write to {0} was refused, because another client had just created or changed that object"
+    )]
     Conflict(Resource),
     #[error("the API server did not answer in time")]
     TooSlow,

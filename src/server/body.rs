@@ -21,9 +21,9 @@ pub(super) enum Refusal {
     TooLarge,
     #[error("the body did not arrive within {} s", BODY_TIMEOUT.as_secs())]
     TooSlow,
-    #[error("the body broke off")]
+    #[error("the connection closed before the whole body had arrived")]
     Broken,
-    #[error("too many large bodies are in flight; try again")]
+    #[error("the server is busy with other large requests; try again")]
     Busy,
 }
 

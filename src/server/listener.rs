@@ -107,7 +107,9 @@ impl Listener {
         }
         drop(self);
         if tokio::time::timeout(DRAIN_TIMEOUT, graceful.shutdown()).await.is_err() {
-            tracing::warn!("gave up waiting for open requests");
+            tracing::warn!(
+                "stopping with requests still unanswered: the time to finish them is up"
+            );
         }
     }
 
