@@ -50,7 +50,8 @@ impl Parts for RolloutParts {
     fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object {
         let Self { metadata, spec, status } = self;
         let id = identify(&metadata, kind, namespace);
-        let mut rollout = Rollout { id, metadata, spec, status, fields: BTreeMap::new() };
+        let mut rollout =
+            Rollout { id, metadata, spec, status, fields: BTreeMap::new(), empty_strategy: None };
         rollout.resolve_fields(source);
         Object::Rollout(Arc::new(rollout))
     }

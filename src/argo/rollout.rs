@@ -17,6 +17,8 @@ pub struct Rollout {
     pub status: Box<RolloutStatus>,
     /// What each `fieldRef` arg resolves to, since the view drops most of the fields.
     pub(super) fields: BTreeMap<String, FieldValue>,
+    /// `canary` or `blueGreen`, if a file has that key with nothing under it.
+    pub(crate) empty_strategy: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -51,6 +53,7 @@ pub struct RolloutStatus {
     pub blue_green: BlueGreenStatus,
     pub canary: CanaryStatus,
     pub conditions: Vec<Condition>,
+    message: String,
     observed_generation: Option<IntOrString>,
 }
 
@@ -135,6 +138,12 @@ impl RolloutStatus {
         }))
     }
 
+    /// Why the controller aborted the release. An abort by hand gives no cause.
+    pub(crate) fn abort_cause(&self) -> Option<&str> {
+        let (_, revision) = self.message.split_once("aborted update to revision")?;
+        revision.split_once(": ").map(|(_, cause)| cause)
+    }
+
     pub fn is_past_deadline(&self) -> bool {
         self.conditions.iter().any(|condition| condition.reason == "ProgressDeadlineExceeded")
     }
@@ -166,6 +175,12 @@ impl Rollout {
     }
 
     pub(super) fn resolve_fields(&mut self, source: Source<'_>) {
+        // The API server drops such a key, so only a file has it.
+        if let Source::Value(object) = source {
+            let is_null =
+                |key: &&str| object["spec"]["strategy"].get(key).is_some_and(|it| it.is_null());
+            self.empty_strategy = ["canary", "blueGreen"].into_iter().find(is_null);
+        }
         let sites = self.sites();
         let args = sites.iter().flat_map(|site| site.args);
         let paths = args.filter_map(|arg| arg.field_path()).collect();

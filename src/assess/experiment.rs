@@ -29,6 +29,15 @@ pub fn ending(experiment: &ExperimentSpec) -> Ending {
     }
 }
 
+/// Whether it does its work though its `duration` cannot be read. To Argo such a duration is never
+/// over, and an error only where it resolves the value of an analysis' arg.
+pub(crate) fn survives_bad_duration(experiment: &ExperimentSpec, is_step: bool) -> bool {
+    let mut args = experiment.analyses.iter().flat_map(|analysis| &analysis.args);
+    // A Rollout gives each arg a value, if only "".
+    ending(experiment) == Ending::WhenRequiredPass
+        && !args.any(|arg| is_step || arg.value.is_some())
+}
+
 /// When its pods are removed, whether or not the analyses are done.
 pub fn pods_leave_at(experiment: &ExperimentSpec) -> Option<Duration> {
     let GoDuration::Known(duration) = GoDuration::parse(&experiment.duration) else {
@@ -51,7 +60,7 @@ pub struct Cutoff {
     pub may_be_measuring: bool,
     /// It is still measuring at the end for certain, unless it has failed or passed early.
     pub is_cut_short: bool,
-    /// A fault that starts in the second half of its measurements cannot fail it.
+    /// It never measures, or it tolerates failures and needs half of its measurements to fail.
     pub is_mostly_blind: bool,
 }
 
@@ -68,7 +77,8 @@ impl Cutoff {
                 .checked_sub(margin)
                 .is_none_or(|safe_end| schedule.latest_end() > Length::Finite(safe_end)),
             is_cut_short: count.is_none_or(|count| fit < count),
-            is_mostly_blind: failures_needed.is_none_or(|needed| needed * 2 >= fit),
+            is_mostly_blind: fit == 0
+                || failures_needed.is_none_or(|needed| needed > 1 && needed * 2 >= fit),
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::experiment::{Ending, ending};
 use super::was_cut_short;
 use crate::argo::rollout::RolloutStatus;
 use crate::argo::{AnalysisRun, ArgoVersion, Controller, ReplicaSet, Rollout, SiteKind, Version};
@@ -91,14 +92,31 @@ impl<'a> Retry<'a> {
         ahead.any(|step| step.runs_analysis())
     }
 
+    /// Whether the abort may have come during an experiment that waits for an analysis.
+    ///
+    /// A terminated Experiment no longer reads its runs, so it stays Running, and the retry takes it
+    /// up again as its own. The abort resets the step index, so only its cause can rule this out.
+    pub(crate) fn may_adopt_stopped_experiment(&self) -> bool {
+        let status = &self.rollout.status;
+        let steps = self.rollout.spec.steps();
+        let mut experiments = steps.iter().filter_map(|step| step.experiment.as_deref());
+        !self.is_back_at_stable()
+            && status.abort_cause().is_none_or(|cause| cause.starts_with("Background analysis"))
+            && experiments.any(|experiment| ending(experiment) == Ending::WhenRequiredPass)
+    }
+
+    fn is_back_at_stable(&self) -> bool {
+        let status = &self.rollout.status;
+        !status.stable_rs.is_empty() && status.stable_rs == status.current_pod_hash
+    }
+
     fn outcome_with(
         &self,
         forgotten: &[SiteKind],
         is_leaving: bool,
         controller: &Controller,
     ) -> Outcome<'a> {
-        let status = &self.rollout.status;
-        if !status.stable_rs.is_empty() && status.stable_rs == status.current_pod_hash {
+        if self.is_back_at_stable() {
             return Outcome::Tested;
         }
         let skips_first_pass = || is_leaving && controller.is_before(LEAVING_FIXED);

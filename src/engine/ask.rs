@@ -1,5 +1,6 @@
 //! Puts each kind of scope before the rules that are about it.
 
+use super::blame::arg_to_blame;
 use super::budget::{Budget, Cost, TooLarge};
 use super::rule_set::RuleSet;
 use super::versions::across_versions;
@@ -116,12 +117,16 @@ impl Asking<'_> {
         for finding in self.findings.since(first) {
             self.budget.spend(Cost::of_rewriting(metric.metric, metric.reach()))?;
             drop_edits_that_lose_an_arg(metric, finding);
+            let arg = arg_to_blame(run, metric, finding, self.budget)?;
             finding.path = metric.path().join(&finding.path);
             for edit in &mut finding.edits {
                 edit.path = metric.path().join(&edit.path);
             }
             finding.about(&metric.written.name);
-            run.place_in(metric.member, finding);
+            match arg {
+                Some(arg) => arg.take_blame(run, metric, finding),
+                None => run.place_in(metric.member, finding),
+            }
         }
         Ok(())
     }

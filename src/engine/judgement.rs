@@ -91,7 +91,7 @@ impl Engine<'_> {
             };
             match self.reason_to_waive(finding.rule, metadata).or_else(of_templates) {
                 Some(reason) => judgement.waived.push(Waived { finding, reason }),
-                None => judgement.findings.push(finding),
+                None => waiver::offer(judgement.findings.push_mut(finding), self.config),
             }
         }
         judgement

@@ -4,6 +4,7 @@
 //! budget, asks the rules, and applies levels, waivers, caps and the ratchet.
 
 mod ask;
+mod blame;
 mod budget;
 pub(crate) mod fold;
 pub(crate) mod judgement;

@@ -26,8 +26,10 @@ impl Engine<'_> {
         rollout: &'r Rollout,
         world: &World<'_>,
     ) -> Vec<(SiteKind, &'r str)> {
-        let is_stale =
-            || self.judge_retry(rollout, world).findings.iter().any(|it| it.level >= Level::Warn);
+        // No pointer is to blame for an experiment that hangs.
+        let keeps_run =
+            |it: &Finding| it.level >= Level::Warn && it.subject.site != Some(SiteKind::Experiment);
+        let is_stale = || self.judge_retry(rollout, world).findings.iter().any(keeps_run);
         let repairs = self.config.stale_retry == StaleRetry::Repair && is_stale();
         let repair = world.retry.filter(|_| repairs);
         let repair = repair.map(|objects| objects.retry_of(rollout).repair(self.version));

@@ -50,6 +50,16 @@ fn split_expiry(text: &str) -> Result<(Option<Date>, &str), Void> {
     Ok((Some(date.ok_or(Void::BadDate)?), reason.trim_start_matches([' ', ':']).trim()))
 }
 
+/// Adds the waiver to the fix, if the rule has an occasion for one and the config would honour it.
+pub(super) fn offer(finding: &mut Finding, config: &Config) {
+    let rule = finding.rule;
+    if let Some(occasion) = rule.occasion_to_waive.filter(|_| !config.unwaivable.contains(&rule.id))
+    {
+        finding.fix +=
+            &format!("; {occasion}, add the annotation {WAIVER_PREFIX}{} with a reason", rule.id);
+    }
+}
+
 pub(super) fn report(object: &ObjectRef, id: &str, void: Void) -> Finding {
     let remove = "remove the annotation";
     let (rule, problem, fix) = match void {
@@ -58,9 +68,11 @@ pub(super) fn report(object: &ObjectRef, id: &str, void: Void) -> Finding {
             let fix = format!("correct the rule id; the nearest is {nearest}");
             (&waivers::INVALID, "names an unknown rule".to_owned(), fix)
         }
-        Void::Unwaivable => {
-            (&waivers::INVALID, "names a rule that is unwaivable here".into(), remove.into())
-        }
+        Void::Unwaivable => (
+            &waivers::INVALID,
+            "names a rule that the config lists as unwaivable".into(),
+            remove.into(),
+        ),
         Void::NoReason => (
             &waivers::INVALID,
             "has no reason".into(),

@@ -1,6 +1,8 @@
 //! The rules, one file each, and what a rule is shown and may report. The engine asks them.
 
+mod duration;
 mod finding;
+mod passed_arg;
 mod pattern_scope;
 mod rule;
 mod scope;
@@ -26,6 +28,7 @@ pub use scope::{ChangeScope, HistoryScope};
 pub use unknown_field::unknown_fields;
 
 pub(crate) use finding::Findings;
+pub(crate) use passed_arg::PassedArg;
 pub(crate) use pattern_scope::PatternScope;
 pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
 pub(crate) use rule::Check;
@@ -49,6 +52,7 @@ pub static RULES: &[&Rule] = &[
     &experiment::experiment_outruns_analysis::RULE,
     &retry::stale_retry::RULE,
     &retry::retry_skips_analysis::RULE,
+    &retry::retry_hangs::RULE,
     &unknown_field::RULE,
     &unknown_field::unquoted::RULE,
     &conditions::condition_invalid::RULE,

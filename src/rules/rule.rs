@@ -17,6 +17,9 @@ pub struct Rule {
     pub denies_across_objects: bool,
     /// Empty for a rule that another layer reports, such as `unknown-field`.
     pub(crate) checks: &'static [Check],
+    /// When a waiver is a way out, as in "to retry as it is". No fix offers one itself: the engine
+    /// does, where the config allows it.
+    pub(crate) occasion_to_waive: Option<&'static str>,
 }
 
 /// What a rule is asked about.
@@ -48,11 +51,15 @@ impl Rule {
         page: &'static str,
         checks: &'static [Check],
     ) -> Self {
-        Self { id, level, page, denies_across_objects: false, checks }
+        Self { id, level, page, denies_across_objects: false, checks, occasion_to_waive: None }
     }
 
     pub(crate) const fn across_objects(self) -> Self {
         Self { denies_across_objects: true, ..self }
+    }
+
+    pub(crate) const fn offering_waiver(self, occasion: &'static str) -> Self {
+        Self { occasion_to_waive: Some(occasion), ..self }
     }
 
     pub fn find(id: &str) -> Option<&'static Self> {

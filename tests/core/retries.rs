@@ -70,7 +70,8 @@ fn denies_what_argo_aborted_or_promoted_untested_and_nothing_else() {
     for (name, version, outcome) in outcomes() {
         let reply = State::named(&name).retry(version);
         match outcome.as_str() {
-            "fresh" | "hangs" => {
+            "hangs" => assert!(reply.warned("[retry-hangs]").contains("kubectl delete experiment")),
+            "fresh" => {
                 assert!(reply.is_allowed() && reply.warnings().is_empty(), "{name} on {version}")
             }
             _ if reply.is_allowed() => unexplained.push(format!("{name} {version}")),
@@ -229,4 +230,32 @@ fn of_the_recorded_writes_only_the_two_retries_are_retries() {
         world.validate(&recorded(name)).quiet();
         world.mutate(&recorded(name)).unpatched();
     }
+}
+
+#[test]
+fn a_hang_needs_a_required_analysis_and_an_abort_from_outside_the_experiment() {
+    let aborted_by = |cause: &str| {
+        let mut state = State::named("experiment-manual-gone-none");
+        let message = format!("RolloutAborted: Rollout aborted update to revision 2: {cause}");
+        state.change("Rollout", json!({"status": {"message": message}}));
+        state.retry("unknown")
+    };
+    aborted_by("Background analysis phase error/failed").warned("[retry-hangs]");
+    aborted_by("Step-based analysis phase error/failed").quiet();
+
+    let mut state = State::named("experiment-manual-gone-none");
+    let analysis = "/spec/strategy/canary/steps/0/experiment/analyses/0/requiredForCompletion";
+    *state.rollout.pointer_mut(analysis).unwrap() = json!(false);
+    state.retry("1.9.1").quiet();
+}
+
+#[test]
+fn a_denial_offers_no_waiver_that_the_config_forbids() {
+    let state = State::named("post-failed-gone-none");
+    let offers = |world: World| {
+        let reply = world.validate(&status_update(&state.rollout, &state.retried()));
+        reply.denied("stale-retry").contains("waive.rollout-guard.io/stale-retry")
+    };
+    assert!(offers(state.world("1.9.1")));
+    assert!(!offers(state.world("1.9.1").with_config("unwaivable: [stale-retry]")));
 }

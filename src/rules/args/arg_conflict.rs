@@ -118,7 +118,7 @@ fn check_patterns_of_other_steps(scope: &RolloutScope<'_>, findings: &mut Findin
                  Argo checks every block with every step's patterns, and marks the Rollout InvalidSpec.",
                 entry.title(),
             );
-            let fix = "spell one of the two patterns differently, as with ( ) around it";
+            let fix = "spell one of the two patterns differently, for example by putting it in parentheses";
             entry.report(run, findings, message, fix).at_site(site.kind).resting_on([*template]);
         }
     }

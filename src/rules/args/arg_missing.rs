@@ -57,7 +57,7 @@ fn reason(run: &RunScope<'_>, declared: &Arg, passed: Option<&Arg>) -> &'static 
     if passed.is_some_and(|passed| passed.value_from.is_some()) {
         "a stand-alone Experiment drops valueFrom"
     } else if declared.value_from.is_some() {
-        "Argo follows no valueFrom in a template but secretKeyRef"
+        "in a template, Argo reads valueFrom only for a secretKeyRef"
     } else if run.args.get(&declared.name) != Some(ArgValue::Missing) {
         "another template's default does not count in background analysis"
     } else {

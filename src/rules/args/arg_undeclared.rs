@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::spelling::meant;
 use crate::argo::{FieldPath, Member, has_placeholder, placeholders};
+use crate::rules::unknown_field::reaches_argo;
 use crate::rules::{Check, ExperimentScope, Findings, Level, MetricScope, Rule, RunScope};
 use crate::text::{printable, quoted, shortened};
 
@@ -57,6 +58,10 @@ fn check_template(
             continue;
         }
         for (path, text) in scope.written.fields_with_placeholders() {
+            let is_sound = references(&text).all(|(_, arg)| arg.is_some_and(is_declared));
+            if is_sound || !reaches_argo(&path, scope.controller) {
+                continue;
+            }
             let path = scope.path().join(&path);
             for name in references(&text).filter_map(|(_, arg)| arg) {
                 if !is_declared(name) && is_new(format!("args.{name}")) {
@@ -82,7 +87,7 @@ fn report_arg(
 ) {
     let harm = match (run.site, run.args.get(name)) {
         (None, _) => {
-            "It works only in background or experiment analysis, beside a template that does."
+            "It works only in background or experiment analysis, beside another template that declares it."
         }
         (_, Some(_)) => "Argo checks each template alone here, and marks the Rollout InvalidSpec.",
         (_, None) => HARM,
@@ -123,7 +128,7 @@ fn report_foreign(
             .to_owned()
     };
     let message = format!(
-        "{} holds {}, and all that stands in double braces must be an arg.\n{HARM}",
+        "{} holds {}, but Argo takes everything in double braces for an arg.\n{HARM}",
         scope.title(),
         quoted(&shortened(written, 60)),
     );

@@ -31,7 +31,7 @@ fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     );
     let fix = format!(
         "upgrade Argo Rollouts to {FIXED} or later, or give the metric only a successCondition, so \
-         that doubt is a failure"
+         that a result which does not meet it is a failure"
     );
     let finding = findings.add(site.path.clone(), message, fix).at_site(site.kind);
     finding.resting_on([&metric.member.template.id]);

@@ -27,7 +27,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         scope.title()
     );
     let fix = format!(
-        "set a successCondition such as {} < 0.05, or list the metric under dryRun if it is only to be recorded",
+        "set a successCondition such as {} < 0.05, or, if the metric only records, list it in the template's spec.dryRun",
         rewrite::number_in(survey.results.forms),
     );
     findings.add(path_of(Side::Success), message, fix);

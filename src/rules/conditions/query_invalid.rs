@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule::new(
     Level::Warn,
     include_str!("../../../docs/rules/query-invalid.md"),
     &[Check::Measurement(check)],
-);
+)
+.offering_waiver("if the server has a wider language");
 
 fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(reason) =
@@ -25,6 +26,6 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         scope.title(),
         shown(reason),
     );
-    let fix = "try the query on your server and correct it; waive this rule if the server has a wider language";
+    let fix = "try the query on your server and correct it";
     findings.add(provider_path(scope.metric, "query"), message, fix);
 }

@@ -60,7 +60,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     findings.add(provider_path(scope.metric, field), message, fix);
 }
 
-fn service_of_new_pods(rollout: &Rollout) -> Option<&str> {
+pub(in crate::rules) fn service_of_new_pods(rollout: &Rollout) -> Option<&str> {
     let strategy = &rollout.spec.strategy;
     let canary = strategy.canary.as_ref().map(|canary| canary.canary_service.as_str());
     canary
@@ -68,7 +68,7 @@ fn service_of_new_pods(rollout: &Rollout) -> Option<&str> {
         .filter(|name| !name.is_empty())
 }
 
-fn may_select_new_version(query: &str, service: Option<&str>) -> bool {
+pub(in crate::rules) fn may_select_new_version(query: &str, service: Option<&str>) -> bool {
     if has_placeholder(query) || service.is_some_and(|service| query.contains(service)) {
         return true;
     }

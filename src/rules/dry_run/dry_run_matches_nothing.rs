@@ -1,4 +1,4 @@
-//! A pattern that is no regular expression, or matches no metric of its run.
+//! A pattern that is not a regular expression, or matches no metric of its run.
 
 use std::cell::LazyCell;
 

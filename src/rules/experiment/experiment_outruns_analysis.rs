@@ -64,6 +64,11 @@ fn harm(scope: &MetricScope<'_>, cutoff: Cutoff) -> String {
         _ if cutoff.fit == 0 => {
             format!("By then {metric} has not measured once, and counts as passed.")
         }
+        Some(1) if is_query(scope) && cutoff.is_cut_short => format!(
+            "By then {metric} has taken {}. One failure stops the release, but a measurement that \
+             is late or still under way at the end is ignored.",
+            counted(cutoff.fit, "measurement"),
+        ),
         Some(needed) if is_query(scope) && cutoff.is_cut_short => format!(
             "By then {metric} has taken {}, and needs {} to stop the release: {}.",
             counted(cutoff.fit, "measurement"),

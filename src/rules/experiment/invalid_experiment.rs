@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::argo::{GoDuration, PodSet, as_name_part, fits_in_a_name};
+use crate::assess::experiment::{Ending, ending, survives_bad_duration};
+use crate::rules::duration::bad_duration;
 use crate::rules::{Check, ExperimentScope, Findings, Level, Rule};
 use crate::text::quoted;
 
@@ -26,18 +28,22 @@ fn check_duration(experiment: &ExperimentScope<'_>, findings: &mut Findings) {
     if !matches!(GoDuration::parse(text), GoDuration::Invalid | GoDuration::FromArg) {
         return;
     }
-    let message = format!(
-        "the experiment has duration: {}, which is no Go duration.\n\
-         It never elapses, and no analysis that is passed a value can start.",
-        quoted(text),
-    );
+    let (problem, fix) = bad_duration("duration", text);
+    let still_ends = survives_bad_duration(experiment.spec, experiment.is_step);
+    let harm = match (still_ends, ending(experiment.spec)) {
+        (true, _) => "Argo ignores it, and the required analysis alone ends the experiment.",
+        (_, Ending::WhenRequiredPass) => {
+            "An analysis that is passed an arg then cannot start, and the experiment ends as an Error."
+        }
+        _ => "The time is never up, so the experiment never succeeds.",
+    };
+    let message = format!("the experiment has {problem}.\n{harm}");
     let spelling = GoDuration::respelled(text);
-    let fix = format!(
-        "use the units s, m and h, as in duration: {}",
-        spelling.as_deref().unwrap_or("10m")
-    );
     let finding =
         findings.add(experiment.path.clone().at("duration"), message, fix).about("duration");
+    if still_ends {
+        finding.at_most(Level::Warn);
+    }
     // A bare number could mean seconds or minutes.
     if let Some(spelling) = spelling.filter(|_| text.contains(char::is_alphabetic)) {
         finding.fixed_by(spelling);

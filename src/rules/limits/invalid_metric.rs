@@ -2,8 +2,9 @@
 
 use crate::argo::{FieldPath, GoDuration, Version};
 use crate::assess::{Fault, faults};
+use crate::rules::duration::bad_duration;
 use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
-use crate::text::{listed, quoted};
+use crate::text::listed;
 
 pub static RULE: Rule = Rule::new(
     "invalid-metric",
@@ -40,7 +41,7 @@ fn describe(scope: &MetricScope<'_>, fault: &Fault) -> (&'static str, String, St
     match *fault {
         Fault::NegativeLimit { field: field @ "failureLimit", value: -1 } => (
             field,
-            "has failureLimit: -1, which Argo takes only from 1.8".into(),
+            "has failureLimit: -1, which needs Argo Rollouts 1.8 or later".into(),
             "set failureLimit to 0 or more".into(),
         ),
         Fault::NegativeLimit { field, value } => (
@@ -64,10 +65,8 @@ fn describe(scope: &MetricScope<'_>, fault: &Fault) -> (&'static str, String, St
             "add the time between measurements, such as interval: 1m".into(),
         ),
         Fault::BadDuration { field } => {
-            let text = duration_text(scope, field);
-            let example = GoDuration::respelled(text).unwrap_or_else(|| "30s".into());
-            let problem = format!("has {field}: {}, which is no Go duration", quoted(text));
-            (field, problem, format!("use the units s, m and h, as in {field}: {example}"))
+            let (problem, fix) = bad_duration(field, duration_text(scope, field));
+            (field, format!("has {problem}"), fix)
         }
         Fault::Providers(ref kinds) if kinds.is_empty() => {
             ("provider", "has no provider".into(), "add one, such as prometheus, web or job".into())
@@ -84,8 +83,9 @@ fn check_run(run: &RunScope<'_>, findings: &mut Findings) {
     let Some(first) = run.merged.members.first() else { return };
     let nests = !first.template.spec.templates.is_empty();
     if nests && first.template.spec.metrics.is_empty() && run.controller.is_before(Version::V1_7) {
-        let message =
-            format!("the template has only nested templates, which Argo reads from 1.7.\n{HARM}");
+        let message = format!(
+            "the template has only nested templates, which need Argo Rollouts 1.7 or later.\n{HARM}"
+        );
         let fix = "list the nested templates in the Rollout instead";
         run.place_in(first, findings.add(FieldPath::of("spec.templates"), message, fix));
         return;
@@ -97,7 +97,7 @@ fn check_run(run: &RunScope<'_>, findings: &mut Findings) {
     }
     let message = format!(
         "the {} has no metrics.\n{HARM}",
-        if run.site.is_some() { "run" } else { "template" }
+        if run.site.is_some() { "analysis" } else { "template" }
     );
     let finding = findings.add(FieldPath::of("spec.metrics"), message, "add a metric");
     run.place_in(first, finding);

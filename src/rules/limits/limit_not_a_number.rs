@@ -17,9 +17,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
             Limit::NotANumber(text) => {
                 (text, format!("which Argo reads as 0.\n{}", effect_of_zero(scope, field)))
             }
-            Limit::OutOfRange(text) => {
-                (text, "which does not fit the 32 bits that Argo has for it.".to_owned())
-            }
+            Limit::OutOfRange(text) => (text, "which is too large for Argo to read.".to_owned()),
             Limit::Known(_) | Limit::FromArg => continue,
         };
         let message = format!("{} has {field}: {}, {harm}", scope.title(), quoted(text));
@@ -45,7 +43,7 @@ fn effect_of_zero(scope: &MetricScope<'_>, field: &str) -> &'static str {
         "failureLimit" => "The first failed measurement then aborts the release.",
         "inconclusiveLimit" => "The first Inconclusive measurement then pauses the release.",
         "consecutiveErrorLimit" => "The first error then aborts the release.",
-        _ => "No run of successes is then asked for.",
+        _ => "The metric then needs no successes in a row.",
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::argo::{Args, FieldPath, Limit};
 use crate::assess::Count;
-use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, PassedArg, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
     "metric-never-ends",
@@ -45,7 +45,15 @@ fn check(run: &RunScope<'_>, findings: &mut Findings) {
         let message =
             format!("{} {problem}, but {} has to end.\n{harm}.", scope.title(), site.kind);
         let finding = findings.add(scope.path().join(&FieldPath::of("count")), message, fix);
-        run.place_in(scope.member, finding.about(&scope.written.name));
+        finding.about(&scope.written.name);
+        let passed = if is_refused { Vec::new() } else { PassedArg::all(run, scope) };
+        match passed.iter().find(|arg| arg.field == FieldPath::of("count")) {
+            Some(arg) => {
+                finding.fix = "set a count above 0".to_owned();
+                arg.take_blame(run, scope, finding);
+            }
+            None => run.place_in(scope.member, finding),
+        }
     }
 }
 

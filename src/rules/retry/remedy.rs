@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use crate::argo::rollout::RolloutStatus;
-use crate::argo::{ReplicaSet, Segment, WAIVER_PREFIX};
-use crate::rules::{RetryScope, Rule};
+use crate::argo::{ReplicaSet, Segment};
+use crate::rules::RetryScope;
 use crate::text::shell_word;
 
-pub(super) fn remedy(scope: &RetryScope<'_>, rule: &Rule) -> String {
+pub(super) fn remedy(scope: &RetryScope<'_>) -> String {
     let retry = &scope.retry;
     let repair = retry.repair(scope.version);
     let mut patch = json!({"status": {"abort": false}});
@@ -36,9 +36,5 @@ pub(super) fn remedy(scope: &RetryScope<'_>, rule: &Rule) -> String {
         "retry now with this, which starts a fresh run and keeps the old one as evidence:"
             .to_owned()
     };
-    format!(
-        "{when}\n  {command}\nTo release with no analysis, use `promote --full`. To retry as it is, add the \
-         annotation {WAIVER_PREFIX}{} with a reason.",
-        rule.id
-    )
+    format!("{when}\n  {command}\nTo release with no analysis, use `promote --full`")
 }

@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule::new(
     include_str!("../../../docs/rules/retry-skips-analysis.md"),
     &[Check::Retry(check)],
 )
-.across_objects();
+.across_objects()
+.offering_waiver("to retry as it is");
 
 fn check(scope: &RetryScope<'_>, findings: &mut Findings) {
     let retry = &scope.retry;
@@ -25,7 +26,7 @@ fn check(scope: &RetryScope<'_>, findings: &mut Findings) {
                  would be promoted on a test that never finished.",
                 quoted(&run.id.name),
             );
-            let finding = findings.add(path, message, remedy(scope, &RULE));
+            let finding = findings.add(path, message, remedy(scope));
             finding.resting_on([&run.id]);
             if site == SiteKind::Background
                 && (retry.has_analysis_step_ahead() || retry.may_drop_background_run())
@@ -39,7 +40,7 @@ fn check(scope: &RetryScope<'_>, findings: &mut Findings) {
                  Argo takes a return to it for a rollback, and skips the analysis.",
                 quoted(&retry.rollout.new_replica_set_name()),
             );
-            findings.add(path, message, remedy(scope, &RULE));
+            findings.add(path, message, remedy(scope));
         }
         Outcome::Tested | Outcome::Aborts(..) => {}
     }

@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule::new(
     include_str!("../../../docs/rules/stale-retry.md"),
     &[Check::Retry(check)],
 )
-.across_objects();
+.across_objects()
+.offering_waiver("to retry as it is");
 
 fn check(scope: &RetryScope<'_>, findings: &mut Findings) {
     let Outcome::Aborts(site, run) = scope.retry.outcome(scope.controller) else { return };
@@ -22,7 +23,7 @@ fn check(scope: &RetryScope<'_>, findings: &mut Findings) {
         quoted(&run.id.name),
         run.status.phase,
     );
-    let finding = findings.add(FieldPath::of("status.abort"), message, remedy(scope, &RULE));
+    let finding = findings.add(FieldPath::of("status.abort"), message, remedy(scope));
     finding.at_site(site).resting_on([&run.id]);
     if site == SiteKind::Background && scope.retry.may_drop_background_run() {
         finding.at_most(Level::Warn);

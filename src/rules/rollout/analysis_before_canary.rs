@@ -62,7 +62,7 @@ fn report(
     findings: &mut Findings,
 ) {
     let message = format!(
-        "{} is aimed at the canary, but {when} canary pods.\n\
+        "{} measures the canary, but {when} canary pods.\n\
          It sees the old pods or no data, and can pass a bad release or abort a good one.",
         metric.title(),
     );

@@ -38,7 +38,10 @@ fn check(change: &ChangeScope<'_>, findings: &mut Findings) {
                 denial.rule.id,
                 denial.message.lines().next().unwrap_or_default(),
             ),
-            format!("undo the change, or mend the users; for {first}: {}", denial.fix),
+            format!(
+                "undo the change, or correct the Rollouts that use it; for {first}: {}",
+                denial.fix
+            ),
         ),
     };
     // A template is never denied because of the objects that use it.

@@ -19,7 +19,15 @@ const HOMES: [(&str, &str); 8] = [
     ("CallerArgSource", "an arg of a Rollout"),
 ];
 
+/// What a Deployment's strategy has, and what a Rollout has for it.
+const OF_DEPLOYMENT: [(&str, &str); 2] = [
+    ("type", "a Rollout has canary or blueGreen instead"),
+    ("rollingUpdate", "a Rollout has maxSurge and maxUnavailable under canary"),
+];
+
 pub enum Hint {
+    /// Left over from a Deployment; this is what a Rollout has instead.
+    OfDeployment(&'static str),
     Misspelt(&'static str),
     /// The name is right in this other place.
     Misplaced(String),
@@ -32,6 +40,11 @@ pub enum Hint {
 /// `parents` holds the shapes from the top of the object to the one that has `name`.
 pub fn hint(name: &str, parents: &[(FieldPath, Shape)]) -> Option<Hint> {
     let ((path, shape), above) = parents.split_last()?;
+    if let Some((_, instead)) = OF_DEPLOYMENT.iter().find(|(field, _)| *field == name)
+        && *path == FieldPath::of("spec.strategy")
+    {
+        return Some(Hint::OfDeployment(instead));
+    }
     let up = || {
         let mut below_the_top = above.iter().skip(1).rev();
         let (path, _) = below_the_top.find(|(_, shape)| table::field(shape, name).is_some())?;

@@ -10,6 +10,7 @@ use super::{Finding, Level, Rule};
 use crate::argo::{ArgoVersion, FieldPath, ObjectRef, Version};
 use crate::text::quoted;
 use hint::Hint;
+pub(super) use table::reaches_argo;
 use table::{Field, Shape};
 
 pub static RULE: Rule = Rule::new(
@@ -93,6 +94,9 @@ impl<'a> Walk<'a> {
     fn unknown(&mut self, name: &str, parent: &FieldPath) {
         let is_newer = matches!(self.version, ArgoVersion::Newer(_));
         let fix = match hint::hint(name, &self.parents) {
+            Some(Hint::OfDeployment(instead)) => {
+                format!("remove it; it is a Deployment's field, and {instead}")
+            }
             Some(Hint::Misspelt(right)) => format!("rename it to {right}"),
             Some(Hint::Misplaced(place)) => format!("move it to {place}"),
             // Tools keep their own keys beside `spec`, and people their anchors.
@@ -174,6 +178,44 @@ mod tests {
                 "deny spec.strategy.canary.analysis.count: remove it; only a metric of a template has it"
             ]
         );
+    }
+
+    #[test]
+    fn traffic_routing_is_read_down_to_a_plugins_own_settings() {
+        let in_routing = |fields: &str, version| {
+            let yaml = format!("spec: {{strategy: {{canary: {{trafficRouting: {{{fields}}}}}}}}}");
+            found(Kind::Rollout, &yaml, version).join("\n").replace("spec.strategy.", "")
+        };
+        for (fields, expected) in [
+            ("ngnix: {}", "ngnix: rename it to nginx"),
+            ("nginx: {stableService: a}", "nginx.stableService: move it to canary"),
+            (
+                "istio: {virtualServices: [{route: []}]}",
+                "istio.virtualServices[0].route: rename it to routes",
+            ),
+        ] {
+            assert_eq!(in_routing(fields, ""), format!("deny canary.trafficRouting.{expected}"));
+        }
+        assert!(in_routing("alb: {ingresses: [a]}", "1.5.1").starts_with("warn "));
+        let free = "plugins: {a/b: {c: 1}}, nginx: {additionalIngressAnnotations: {d: e}}";
+        assert_eq!(in_routing(free, ""), "");
+    }
+
+    #[test]
+    fn a_deployments_strategy_is_called_that() {
+        let found =
+            found(Kind::Rollout, "spec: {strategy: {type: Recreate, rollingUpdate: {}}}", "");
+        assert_eq!(found.iter().filter(|it| it.contains("a Deployment's field")).count(), 2);
+    }
+
+    #[test]
+    fn basic_auth_is_never_denied() {
+        let login =
+            "provider: {prometheus: {authentication: {basicAuth: {username: a, password: b}}}}";
+        assert!(in_metric(login, "1.11").is_empty());
+        for version in ["", "1.10.2"] {
+            assert!(matches!(&in_metric(login, version)[..], [only] if only.starts_with("warn ")));
+        }
     }
 
     #[test]

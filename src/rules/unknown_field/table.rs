@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::argo::Version;
+use crate::argo::{Controller, FieldPath, Segment, Version};
 
 #[derive(Debug)]
 pub struct Field {
@@ -11,6 +11,7 @@ pub struct Field {
     pub since: Version,
     pub is_list: bool,
     holds: &'static str,
+    is_reported_inside: bool,
 }
 
 pub type Shape = &'static [Field];
@@ -42,15 +43,29 @@ impl Field {
         Self {
             name,
             since: since.parse().unwrap_or(Version::OLDEST),
-            is_list: holds.starts_with('['),
-            holds: holds.trim_matches(['[', ']']),
+            is_list: holds.ends_with(']'),
+            is_reported_inside: !holds.starts_with('?'),
+            holds: holds.trim_matches(['?', '[', ']']),
         }
     }
 
     /// `None` if what it holds is not looked at.
     pub fn inside(&self) -> Option<Shape> {
-        shape(self.holds)
+        shape(self.holds).filter(|_| self.is_reported_inside)
     }
+}
+
+/// Whether Argo gets to see what stands at `path` in a metric. The API server prunes the rest.
+pub fn reaches_argo(path: &FieldPath, controller: &Controller) -> bool {
+    let mut inside = shape("Metric");
+    for segment in path.segments() {
+        let (Segment::Key(name), Some(known)) = (segment, inside) else { continue };
+        let exists =
+            |it: &&Field| controller.is_past_the_model() || controller.is_at_least(it.since);
+        let Some(field) = field(known, name).filter(exists) else { return false };
+        inside = shape(field.holds);
+    }
+    true
 }
 
 #[cfg(test)]
@@ -65,7 +80,7 @@ mod tests {
     #[test]
     fn every_shape_that_is_named_exists() {
         for field in SHAPES.values().flatten() {
-            assert_eq!(field.inside().is_some(), !field.holds.is_empty(), "{field:?}");
+            assert_eq!(shape(field.holds).is_some(), !field.holds.is_empty(), "{field:?}");
         }
     }
 
@@ -75,7 +90,7 @@ mod tests {
         let theirs = schema["properties"].as_object().unwrap().keys().map(String::as_str).collect();
         assert_eq!(ours, theirs, "{path}");
         for field in in_1_9() {
-            let Some(inside) = field.inside() else { continue };
+            let Some(inside) = super::shape(field.holds) else { continue };
             let schema = &schema["properties"][field.name];
             let schema = if field.is_list { &schema["items"] } else { schema };
             assert_same(inside, schema, &format!("{path}.{}", field.name));

@@ -81,3 +81,22 @@ fn an_old_argo_restarts_an_inconclusive_run_in_a_timed_pause() {
     findings_on("1.8.1", &watched(&web("m", "interval: 1m"), 1, TEN_MINUTES)).assert_quiet();
     findings_on("1.8.1", &watched(&graded("interval: 1m"), 0, "{pause: {}}")).assert_quiet();
 }
+
+#[test]
+fn an_endless_metric_on_all_pods_does_not_stand_in_for_one_on_the_canary() {
+    let query = |name: &str, labels: &str, fields: &str| {
+        format!(
+            "{{name: {name}, interval: 1m, successCondition: 'len(result) > 0 && result[0] < 1', \
+             provider: {{prometheus: {{address: 'http://p', query: 'max(lag{{{labels}}})'}}}}, {fields}}}"
+        )
+    };
+    let judge = |short, endless| {
+        let metrics = [query("short", short, "count: 2"), query("endless", endless, "")];
+        findings(&watched(&metrics.join(", "), 1, TEN_MINUTES))
+    };
+    let (canary, all) = (r#"role="canary""#, r#"app="shop""#);
+    assert_says(judge(canary, all).only("background-stops-early", Warn), r#"give metric "short""#);
+    for (short, endless) in [(all, canary), (canary, canary), (all, all)] {
+        judge(short, endless).assert_quiet();
+    }
+}

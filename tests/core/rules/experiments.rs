@@ -115,3 +115,31 @@ fn the_pods_do_not_wait_for_a_required_analysis() {
         }
     }
 }
+
+#[test]
+fn a_gate_that_tolerates_no_failure_is_blind_only_if_it_never_measures() {
+    for at in At::EXPERIMENTS {
+        let caller = at.holding(&format!("duration: 6m, analyses: [{OPTIONAL}]"));
+        for (fields, level) in [
+            ("interval: 3m", Warn),
+            ("interval: 1h, failureLimit: 0", Warn),
+            ("interval: 3m, initialDelay: 7m", Deny),
+            ("interval: 3m, failureLimit: 1", Deny),
+        ] {
+            findings(&(health(&web("m", fields)) + &caller))
+                .only("experiment-outruns-analysis", level);
+        }
+    }
+}
+
+#[test]
+fn a_bad_duration_only_warns_where_a_required_analysis_starts_and_ends_the_experiment() {
+    let gate =
+        template("gate", &format!("args: [{{name: a, value: b}}], metrics: [{}]", web("m", "")));
+    for at in At::EXPERIMENTS {
+        for (args, level) in [("", Warn), ("{name: a, value: c}", Deny)] {
+            let caller = at.calling(&["gate"], args, "duration: 2w");
+            findings(&(caller + &gate)).only("invalid-experiment", level);
+        }
+    }
+}

@@ -7,6 +7,7 @@ mod experiments;
 mod invalid_rollout;
 mod jobs;
 mod limits;
+mod messages;
 mod order;
 mod rollouts;
 mod templates;

@@ -52,11 +52,23 @@ fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
             check_blue_green(spec, blue_green, refusals);
             check_anti_affinity(blue_green.anti_affinity.as_ref(), "blueGreen", refusals);
         }
-        (None, None) => refusals.add(
-            path(),
-            "the strategy has neither canary nor blueGreen",
-            "add one; canary: {} is a plain rolling update",
-        ),
+        (None, None) => match scope.rollout.empty_strategy {
+            Some(key) => refusals.add(
+                path().at(key),
+                format!("{key} is empty (null), so the Rollout has no strategy"),
+                match key {
+                    "canary" => {
+                        "indent its steps under it, or write canary: {} for a plain rolling update"
+                    }
+                    _ => "set activeService under it, to the Service that takes live traffic",
+                },
+            ),
+            None => refusals.add(
+                path(),
+                "the strategy has neither canary nor blueGreen",
+                "add one; canary: {} is a plain rolling update",
+            ),
+        },
         (Some(_), Some(_)) => {
             refusals.add(path(), "the strategy has both canary and blueGreen", "keep one of them");
         }

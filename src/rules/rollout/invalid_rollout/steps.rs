@@ -103,7 +103,10 @@ impl StepCheck<'_, '_> {
         let example = GoDuration::respelled(&text).unwrap_or_else(|| "10m".to_owned());
         self.refuse(
             "pause.duration",
-            format!("a pause lasts {}, which is negative or no Go duration", quoted(&text)),
+            format!(
+                "a pause lasts {}, which is negative, or not a duration that Argo can read",
+                quoted(&text)
+            ),
             format!("use the units s, m and h, as in duration: {example}"),
         );
     }
@@ -134,7 +137,11 @@ impl StepCheck<'_, '_> {
         }
         let mut values = route.matches.iter().map(|it| it.header_value.as_ref());
         if !values.clone().all(|value| value.is_some_and(has_one_kind)) {
-            self.refuse("setHeaderRoute.match", "a headerValue has no one way to match", ONE_KIND);
+            self.refuse(
+                "setHeaderRoute.match",
+                "a headerValue has no way to match, or several",
+                ONE_KIND,
+            );
         } else if self.routing.is_some_and(|routing| routing.alb.is_some())
             && values.any(|value| value.is_some_and(|value| value.exact.is_empty()))
         {
@@ -156,7 +163,7 @@ impl StepCheck<'_, '_> {
         if !matches.all(has_one_kind) {
             self.refuse(
                 "setMirrorRoute.match",
-                "a method or path has no one way to match",
+                "a method or path has no way to match, or several",
                 ONE_KIND,
             );
         }
