@@ -33,6 +33,12 @@ pub(crate) fn report(inventory: &Inventory, engine: Engine<'_>, lowest: Level) -
     }
 }
 
+impl Inventory {
+    pub(super) fn world_of(&self, id: &ObjectRef) -> World<'_> {
+        World::new(self.labels_of(&id.namespace).unwrap_or(World::unknown().namespace), self)
+    }
+}
+
 impl<'a> ObjectSet for &'a Inventory {
     type Key = &'a ObjectRef;
     // The server audits beside its reviews, and listing takes longer than judging.
@@ -40,8 +46,7 @@ impl<'a> ObjectSet for &'a Inventory {
 
     fn ask(&self, id: Self::Key, ask: &mut dyn FnMut(Question<'_>, &World<'_>)) {
         let Some(owner) = self.get(id) else { return };
-        let labels = self.labels_of(&id.namespace).unwrap_or(World::unknown().namespace);
-        let world = World::new(labels, *self);
+        let world = self.world_of(id);
         // Runs that could not be read must not look like evidence by their absence.
         if let Some(remains @ Remains { runs, revisions, .. }) = self.remains_of(id) {
             let retry = match owner {

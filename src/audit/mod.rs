@@ -2,10 +2,12 @@
 //!
 //! No I/O: an edge fills an [`Inventory`], and [`report`] judges it.
 
+mod fleet;
 mod inventory;
 mod judge;
 
 pub use crate::compat::audit::*;
 pub use inventory::{Gap, Inventory};
 
+pub(crate) use fleet::{rollouts, waivers};
 pub(crate) use judge::report;

@@ -3,15 +3,19 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use jiff::Timestamp;
+
 use super::output::{self, ReportArgs};
 use super::policy_args::PolicyArgs;
 use super::progress::Progress;
 use crate::argo::{ArgoVersion, Kind};
 use crate::audit::{self, Gap, Inventory};
-use crate::cluster::{Api, ApiError, InventoryReader, detect_argo_version, is_object_name};
+use crate::cluster::{
+    Api, ApiError, InventoryReader, cluster_name, detect_argo_version, is_object_name,
+};
 use crate::engine::Engine;
 use crate::policy::Config;
-use crate::report::{Notice, Report};
+use crate::report::{Fleet, FullReport, Notice, Report};
 use crate::text::quoted;
 
 #[derive(Debug, clap::Args)]
@@ -52,17 +56,18 @@ pub struct Args {
 }
 
 fn namespace(name: &str) -> Result<String, &'static str> {
-    is_object_name(name).then(|| name.to_owned()).ok_or("no namespace can have this name")
+    is_object_name(name).then(|| name.to_owned()).ok_or("not a valid name for a namespace")
 }
 
 pub fn run(args: &Args) -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let report = runtime.map_err(explained).and_then(|runtime| runtime.block_on(audit(args)));
-    let report = report.unwrap_or_else(|error| Report { errors: vec![error], ..Report::default() });
+    let report =
+        report.unwrap_or_else(|error| Report { errors: vec![error], ..Report::default() }.into());
     output::print_report(report, &args.report)
 }
 
-async fn audit(args: &Args) -> Result<Report, Notice> {
+async fn audit(args: &Args) -> Result<FullReport, Notice> {
     let config = args.policy.config()?;
     let api = Api::connect(args.kubeconfig.as_deref(), args.context.as_deref());
     let api = api.await.map_err(explained)?;
@@ -101,16 +106,25 @@ async fn audit(args: &Args) -> Result<Report, Notice> {
     let place = place + &selection.unwrap_or_default();
     if report.checked.is_empty() && report.is_complete() {
         let hint = if args.all_namespaces { "" } else { "; -A looks in every namespace" };
-        report.notes.push(Notice::new(format!("nothing of Argo Rollouts is in {place}{hint}")));
+        report.notes.push(Notice::new(format!(
+            "found no Rollout, template or Experiment in {place}{hint}"
+        )));
     } else if let Some(note) = args.policy.version_note() {
         report.notes.push(note);
     } else if version == ArgoVersion::Unknown {
         report.notes.push(Notice::new(
-            "cannot tell Argo Rollouts' version, so what depends on it only warns; --argo-version sets it",
+            "cannot tell which version of Argo Rollouts runs here, so a fault of only some versions is a warning; name yours with --argo-version",
         ));
     }
     report.heading = Some(format!("Audit of {place}, Argo Rollouts version {version}"));
-    Ok(report)
+    let format = args.report.format;
+    let waivers = format.shows_waivers().then(|| audit::waivers(&inventory, engine));
+    let fleet = format.shows_fleet().then(|| Fleet {
+        cluster: cluster_name(args.kubeconfig.as_deref(), args.context.as_deref()),
+        read_at: Timestamp::now(),
+        rollouts: audit::rollouts(&inventory, engine),
+    });
+    Ok(FullReport { waivers, fleet, ..report.into() })
 }
 
 async fn read(
@@ -127,7 +141,7 @@ async fn read(
         // Only overrides read a namespace's labels.
         Err(ApiError::Forbidden { .. }) if config.overrides.is_empty() => Vec::new(),
         Err(error @ ApiError::Forbidden { .. }) => {
-            let cause = format!("{error}, whose labels the config's overrides need");
+            let cause = format!("{error}; the config's overrides need the namespaces' labels");
             inventory.add_gap(Gap { kind: None, namespace: String::new(), cause });
             Vec::new()
         }

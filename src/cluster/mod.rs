@@ -9,6 +9,7 @@ mod events;
 mod fresh;
 pub(crate) mod inventory_reader;
 mod lease;
+mod name;
 mod policy_reports;
 mod store;
 mod watch;
@@ -27,3 +28,5 @@ pub use policy_reports::write_policy_reports;
 pub use watch::{Health, Watches};
 
 pub use crate::compat::cluster::*;
+
+pub(crate) use name::cluster_name;

@@ -7,4 +7,5 @@ pub(crate) mod audit;
 pub(crate) mod check;
 pub(crate) mod cluster;
 pub(crate) mod policy;
+mod report;
 pub(crate) mod rules;

@@ -9,7 +9,7 @@ use crate::text::{nearest, quoted};
 
 /// Why a waiver does not hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Void {
+pub(crate) enum Void {
     UnknownRule,
     Unwaivable,
     NoReason,
@@ -38,7 +38,7 @@ pub(super) fn read<'a>(
 }
 
 /// "until the migration is done" is a reason. "until 1 March" must not pass for one, and never expire.
-fn split_expiry(text: &str) -> Result<(Option<Date>, &str), Void> {
+pub(super) fn split_expiry(text: &str) -> Result<(Option<Date>, &str), Void> {
     let dated = text
         .split_at_checked("until".len())
         .filter(|(word, _)| word.eq_ignore_ascii_case("until"))

@@ -6,8 +6,10 @@ use fnv::FnvHasher;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::effect_at_admission;
 use super::in_cluster::{one_line, reference};
-use crate::rules::{Finding, Level};
+use crate::engine::AtAdmission;
+use crate::rules::Finding;
 
 /// Leaves room for the fingerprint in a name of 253.
 const MAX_NAME_PREFIX: usize = 200;
@@ -37,7 +39,9 @@ impl Event {
     pub fn new(finding: &Finding, uid: &str) -> Self {
         let (object, fingerprint) = (&finding.object, Self::fingerprint(finding, uid));
         let prefix: String = object.name.chars().take(MAX_NAME_PREFIX).collect();
-        let level = if finding.level == Level::Deny { " (a denial on a new object)" } else { "" };
+        let effect = AtAdmission::of(finding).map(effect_at_admission);
+        let level = effect.map(|it| format!(" (a denial; in enforce mode it {it})"));
+        let level = level.unwrap_or_default();
         Self {
             fingerprint,
             // Where the API server wants the Events of cluster-scoped objects.

@@ -1,10 +1,10 @@
 //! Workflow commands, which GitHub Actions shows as annotations on the pull request.
 
-use super::{Location, Report, summary};
+use super::{FullReport, Location, summary};
 use crate::rules::Level;
 use crate::text::printable;
 
-pub fn render(report: &Report) -> String {
+pub fn render(FullReport { report, .. }: &FullReport) -> String {
     let findings = report.entries.iter().map(|entry| {
         let kind = match entry.finding.level {
             Level::Deny => "error",

@@ -32,3 +32,35 @@ pub(super) fn reference(object: &ObjectRef, uid: &str) -> Value {
     }
     reference
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::argo::FieldPath;
+    use crate::report::{Event, policy_report};
+    use crate::rules::Rule;
+
+    fn finding(rule: &str) -> Finding {
+        let (rule, object) = (Rule::find(rule).unwrap(), ObjectRef::new(Kind::Rollout, "a", "b"));
+        Finding::new(rule, object, FieldPath::of("spec"), "wrong.", "mend it")
+    }
+
+    #[test]
+    fn an_event_says_whether_a_denial_blocks_a_write() {
+        let said = |it: &Finding| Event::new(it, "").to_json(Timestamp::UNIX_EPOCH).to_string();
+        let mut denial = finding("metric-never-ends");
+        assert!(said(&denial).contains("it blocks a write"));
+        denial.resting_on([&ObjectRef::new(Kind::AnalysisTemplate, "a", "c")]);
+        assert!(said(&denial).contains("it only warns"));
+        assert!(!said(&finding("no-abort-on-deadline")).contains("denial"));
+    }
+
+    #[test]
+    fn only_a_denial_is_scored() {
+        let findings = [&finding("cannot-fail"), &finding("no-abort-on-deadline")];
+        let results = &policy_report::contents(&findings, |_| "")["results"];
+        assert_eq!([&results[0]["scored"], &results[1]["scored"]], [true, false]);
+    }
+}

@@ -1,10 +1,11 @@
 //! For scripts. Keys are only ever added.
 
+use jiff::civil::Date;
 use serde::Serialize;
 
-use super::{Entry, Location, Notice, Omitted, Report, summary};
+use super::{Entry, FullReport, Location, Notice, Omitted, summary, waivers};
 use crate::argo::{FieldPath, ObjectRef, SiteKind};
-use crate::engine::blocks_a_write;
+use crate::engine::{self, blocks_a_write};
 use crate::rules::Level;
 
 #[derive(Serialize)]
@@ -13,7 +14,21 @@ struct Document<'a> {
     findings: Vec<Finding<'a>>,
     errors: Vec<Message<'a>>,
     notes: Vec<Message<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waivers: Option<Vec<Waiver<'a>>>,
     summary: Summary,
+}
+
+#[derive(Serialize)]
+struct Waiver<'a> {
+    #[serde(flatten)]
+    object: &'a ObjectRef,
+    rule: &'a str,
+    reason: &'a str,
+    until: Option<Date>,
+    status: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problem: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -64,12 +79,14 @@ struct Summary {
     omitted: Omitted,
 }
 
-pub fn render(report: &Report) -> String {
+pub fn render(full: &FullReport) -> String {
+    let report = &full.report;
     pretty(&Document {
         version: 1,
         findings: report.entries.iter().map(finding).collect(),
         errors: report.errors.iter().map(message).collect(),
         notes: report.notes.iter().map(message).collect(),
+        waivers: full.waivers.as_ref().map(|all| all.iter().map(waiver).collect()),
         summary: Summary {
             complete: report.is_complete(),
             objects: report.checked.len(),
@@ -111,6 +128,17 @@ fn finding(entry: &Entry) -> Finding<'_> {
         blocks_write: blocks_a_write(finding),
         place: entry.location.as_ref().map(place),
         also_affects: &finding.also_affects,
+    }
+}
+
+fn waiver(waiver: &engine::Waiver) -> Waiver<'_> {
+    Waiver {
+        object: &waiver.object,
+        rule: &waiver.rule,
+        reason: &waiver.reason,
+        until: waiver.last_day,
+        status: waivers::status(waiver),
+        problem: waivers::problem(waiver),
     }
 }
 

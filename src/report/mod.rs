@@ -2,6 +2,7 @@
 //! Nothing here does I/O.
 
 mod event;
+mod full;
 mod github;
 mod html;
 mod in_cluster;
@@ -10,14 +11,18 @@ mod junit;
 mod overview;
 pub mod policy_report;
 mod sarif;
+mod shared;
 mod summary;
+mod table;
 mod text;
+mod waivers;
 
 use std::fmt;
 
 pub use event::Event;
 pub use overview::Row;
 
+pub(crate) use full::{Fleet, FullReport, RolloutRow};
 pub(crate) use json::pretty as pretty_json;
 
 use crate::argo::ObjectRef;
@@ -43,7 +48,7 @@ pub enum Format {
 }
 
 /// The outcome of one `check` or `audit`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Report {
     /// What was audited. With it, the text opens with an overview.
     pub heading: Option<String>,
@@ -131,26 +136,9 @@ impl Default for Report {
 }
 
 impl Report {
-    /// Only text has colour, and only text leaves out the notes and errors.
-    pub fn render(&self, format: Format, colour: bool) -> String {
-        match format {
-            Format::Text => text::render(self, colour),
-            Format::Json => json::render(self),
-            Format::Sarif => sarif::render(self),
-            Format::Github => github::render(self),
-            Format::Junit => junit::render(self),
-            Format::Html => html::render(self),
-        }
-    }
-
     /// The notes and errors as text, for standard error.
     pub fn render_notices(&self, colour: bool) -> String {
         text::notices(self, colour)
-    }
-
-    /// The closing lines of the text format, alone.
-    pub fn render_summary(&self, colour: bool) -> String {
-        text::summary(self, colour)
     }
 
     pub fn is_complete(&self) -> bool {
@@ -200,10 +188,17 @@ impl Entry {
     fn at_admission(&self) -> Option<&'static str> {
         match AtAdmission::of(&self.finding)? {
             AtAdmission::Blocks if self.location.is_some() => None,
-            AtAdmission::Blocks => Some("blocks a write that creates the object"),
-            AtAdmission::Warns => Some("only warns, since it rests on another object"),
-            AtAdmission::Unseen => Some("blocks no write, since the webhook does not see it"),
+            effect => Some(effect_at_admission(effect)),
         }
+    }
+}
+
+/// What the webhook does about a denial.
+fn effect_at_admission(effect: AtAdmission) -> &'static str {
+    match effect {
+        AtAdmission::Blocks => "blocks a write that creates the object",
+        AtAdmission::Warns => "only warns, since it rests on another object",
+        AtAdmission::Unseen => "blocks no write, since the webhook cannot see this fault",
     }
 }
 

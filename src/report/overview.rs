@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Report;
+use super::table::aligned;
 use crate::rules::{Level, Rule};
 use crate::text::printable;
 
@@ -31,7 +32,11 @@ impl Report {
 }
 
 pub(super) fn namespace_name(namespace: &str) -> String {
-    if namespace.is_empty() { "(none)".to_owned() } else { printable(namespace).into_owned() }
+    if namespace.is_empty() {
+        "(no namespace)".to_owned()
+    } else {
+        printable(namespace).into_owned()
+    }
 }
 
 pub(super) fn table(report: &Report) -> String {
@@ -44,11 +49,5 @@ pub(super) fn table(report: &Report) -> String {
         ]
     });
     let titles = ["NAMESPACE", "RULE", "LEVEL", "FINDINGS"].map(String::from);
-    let lines: Vec<[String; 4]> = std::iter::once(titles).chain(rows).collect();
-    let [first, second, third] =
-        [0, 1, 2].map(|column| lines.iter().map(|line| line[column].len()).max().unwrap_or(0));
-    let aligned = |[namespace, rule, level, count]: &[String; 4]| {
-        format!("{namespace:first$}   {rule:second$}   {level:third$}   {count}\n")
-    };
-    lines.iter().map(aligned).collect()
+    aligned(std::iter::once(titles).chain(rows))
 }

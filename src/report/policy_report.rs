@@ -45,7 +45,8 @@ pub fn contents<'a>(findings: &[&Finding], uid_of: impl Fn(&ObjectRef) -> &'a st
             "rule": finding.rule.id,
             "result": result,
             "severity": severity,
-            "scored": true,
+            // To the format, `warn` is the failure of a policy that is not scored.
+            "scored": finding.level == Level::Deny,
             "message": one_line(&finding.path.to_string(), finding),
             "properties": {"blocksWrite": blocks_a_write(finding).to_string()},
             "resources": [reference(&finding.object, uid_of(&finding.object))],

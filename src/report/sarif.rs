@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use regex::{Captures, Regex};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Entry, Location, Notice, Report};
+use super::{Entry, FullReport, Location, Notice};
 use crate::engine::blocks_a_write;
 use crate::rules::{Level, Rule};
 
@@ -30,7 +31,7 @@ struct Run<'a> {
     results: &'a [Entry],
 }
 
-pub fn render(report: &Report) -> String {
+pub fn render(FullReport { report, .. }: &FullReport) -> String {
     let rules = report.entries.iter().map(|entry| (entry.finding.rule.id, entry.finding.rule));
     let rules: Vec<_> = rules.collect::<BTreeMap<_, _>>().into_values().map(descriptor).collect();
     let errors = report.errors.iter().map(|error| notification("error", error));
@@ -50,13 +51,26 @@ pub fn render(report: &Report) -> String {
 }
 
 fn descriptor(rule: &Rule) -> Value {
+    let page = without_relative_links(rule.page);
     json!({
         "id": rule.id,
         "shortDescription": {"text": rule.summary()},
         "fullDescription": {"text": rule.summary()},
-        "help": {"text": rule.page, "markdown": rule.page},
+        "help": {"text": page, "markdown": page},
         "defaultConfiguration": {"level": level(rule.level)},
     })
+}
+
+/// A viewer would resolve them against the user's own repository.
+fn without_relative_links(page: &str) -> String {
+    let Ok(link) = Regex::new(r"\[([^\[\]]+)\]\((\.\./)?([a-zA-Z0-9-]+\.md)(#[^)]*)?\)") else {
+        return page.to_owned();
+    };
+    let in_words = |link: &Captures<'_>| match link.get(2) {
+        Some(_) => format!("{} (rollout-guard's `docs/{}`)", &link[1], &link[3]),
+        None => link[1].to_owned(),
+    };
+    link.replace_all(page, in_words).into_owned()
 }
 
 /// One at a time: as values, thousands of results take far more memory than their text.

@@ -1,15 +1,24 @@
 //! For a terminal: each finding with its source line, then a summary.
 
 use annotate_snippets::renderer::{AnsiColor, Style};
-use annotate_snippets::{AnnotationKind, Element, Group, Level as Tone, Origin, Renderer, Snippet};
+use annotate_snippets::{
+    AnnotationKind, Element, Group, Level as Tone, Message, Origin, Renderer, Snippet,
+};
 
-use super::{Entry, Location, Notice, Report, overview, summary};
+use super::shared::{Place, Shared, Variant, shared};
+use super::table::aligned;
+use super::{FullReport, Location, Notice, Report, overview, summary, waivers};
 use crate::rules::Level;
-use crate::text::{is_unprintable, printable};
+use crate::text::{is_unprintable, listed, printable};
 
-pub fn render(report: &Report, colour: bool) -> String {
-    let findings = paragraphs(report.entries.iter().map(finding), colour);
-    opening(report, colour) + &findings + &summary(report, colour)
+/// More objects than this are listed one to a line.
+const MAX_IN_A_LINE: usize = 3;
+
+pub fn render(full: &FullReport, colour: bool) -> String {
+    let findings = paragraphs(shared(&full.report.entries).iter().map(finding), colour);
+    let waivers = full.waivers.as_deref().filter(|all| !all.is_empty());
+    let waivers = waivers.map(|all| inert(&waivers::table(all)) + "\n\n").unwrap_or_default();
+    opening(&full.report, colour) + &findings + &waivers + &summary(full, colour)
 }
 
 fn opening(report: &Report, colour: bool) -> String {
@@ -20,7 +29,7 @@ fn opening(report: &Report, colour: bool) -> String {
     format!("{bold}{}{bold:#}\n\n{}\n", inert(heading), overview::table(report))
 }
 
-pub fn summary(report: &Report, colour: bool) -> String {
+pub fn summary(FullReport { report, .. }: &FullReport, colour: bool) -> String {
     let style = if colour { verdict_style(report) } else { Style::new() };
     let mut text = format!("{style}{}{style:#}\n", summary::verdict(report));
     text.extend(summary::hints(report).into_iter().map(|hint| hint + "\n"));
@@ -48,7 +57,8 @@ fn verdict_style(report: &Report) -> Style {
     colour.on_default().bold()
 }
 
-fn finding(entry: &Entry) -> Group<'_> {
+fn finding<'a>(shared: &Shared<'a>) -> Group<'a> {
+    let entry = shared.first;
     let finding = &entry.finding;
     let tone = match finding.level {
         Level::Deny => Tone::ERROR,
@@ -56,18 +66,61 @@ fn finding(entry: &Entry) -> Group<'_> {
         Level::Advice | Level::Off => Tone::INFO,
     };
     let (headline, rest) = finding.message.split_once('\n').unwrap_or((&finding.message, ""));
-    let title = tone.with_name(finding.level.name()).primary_title(inert(headline));
+    let headline = match shared.entries.len() {
+        1 => inert(headline),
+        count => format!("{} ({count} findings)", inert(headline)),
+    };
+    let title = tone.with_name(finding.level.name()).primary_title(headline);
+    let affected = also_affects(shared);
+    // Those of several findings follow the list of them.
+    let (of_one, of_all) =
+        if shared.entries.len() == 1 { (affected, None) } else { (None, affected) };
     let place = match &entry.location {
         Some(location) => source(location, Some(inert(&entry.place()))),
         None => vec![Origin::path(inert(&entry.place())).into()],
     };
     let footers = [
         (!rest.is_empty()).then(|| Tone::NOTE.no_name().message(inert(rest))),
-        entry.also_affects().map(|all| Tone::NOTE.with_name("also affects").message(inert(&all))),
+        of_one,
         entry.at_admission().map(|effect| Tone::NOTE.with_name("at admission").message(effect)),
         Some(Tone::HELP.with_name("fix").message(inert(&finding.fix))),
     ];
-    title.id(finding.rule.id).elements(place).elements(footers.into_iter().flatten())
+    let others = shared.variants(&shared.entries[1..]).into_iter().map(|variant| {
+        let name = if variant.is_like_the_first() { "the same in" } else { "similar in" };
+        list(name, &listing(&variant))
+    });
+    let footers = footers.into_iter().flatten().chain(others).chain(of_all);
+    title.id(finding.rule.id).elements(place).elements(footers)
+}
+
+fn also_affects(shared: &Shared<'_>) -> Option<Message<'static>> {
+    let name = "also affects";
+    let names: Vec<_> = shared.also_affects().iter().map(ToString::to_string).collect();
+    match names.len() {
+        0 => None,
+        1..=MAX_IN_A_LINE => {
+            Some(Tone::NOTE.with_name(name).message(inert(&listed(&names, MAX_IN_A_LINE))))
+        }
+        _ => Some(list(name, &names.join("\n"))),
+    }
+}
+
+/// Below its name, since paths need the whole width.
+fn list(name: &str, lines: &str) -> Message<'static> {
+    let indented = inert(lines).replace('\n', "\n  ");
+    Tone::NOTE.no_name().message(format!("{name}:\n  {indented}"))
+}
+
+/// The places, and below them what they have in place of the first finding's words.
+fn listing(variant: &Variant<'_>) -> String {
+    let row = |Place { entry, part }: &Place<'_>| {
+        let location = entry.location.as_ref().map(ToString::to_string);
+        [location.unwrap_or_default(), entry.finding.object.to_string(), part.clone()]
+    };
+    let mut text = aligned(variant.places.iter().map(row));
+    text.extend(variant.details.iter().map(|line| format!("  {line}\n")));
+    text.extend(variant.fix.map(|fix| format!("  fix: {fix}")));
+    text
 }
 
 fn notice<'a>(tone: Tone<'a>, notice: &'a Notice) -> Group<'a> {

@@ -45,7 +45,7 @@ pub(super) async fn run(
             tracing::info!("holding the Lease: this replica audits");
             state.metrics.audit().lead();
             tokio::select! {
-                () = lease.keep() => tracing::warn!("lost the Lease"),
+                () = lease.keep() => tracing::warn!("lost the Lease: this replica stops auditing"),
                 () = repeat(&state, cluster, &settings) => {}
             }
             state.metrics.audit().step_down();

@@ -1,6 +1,6 @@
 //! Each output format of `check`, from the real binary.
 
-use crate::workspace::{Workspace, rollout, toothless};
+use crate::workspace::{Workspace, endless, rollout, toothless};
 
 const FORMATS: [&str; 6] = ["text", "json", "sarif", "github", "junit", "html"];
 
@@ -39,9 +39,60 @@ fn sarif_has_true_lines_and_the_page_that_explain_prints() {
     assert_eq!(driver["version"].take(), env!("CARGO_PKG_VERSION"));
     for rule in driver["rules"].as_array_mut().unwrap() {
         let page = files.run(&format!("explain {}", rule["id"].as_str().unwrap())).stdout;
-        assert_eq!(rule["help"].take()["markdown"], page);
+        let help = rule["help"].take();
+        let help = help["markdown"].as_str().unwrap();
+        assert_eq!(help.lines().count(), page.lines().count());
+        for (shown, written) in help.lines().zip(page.lines()) {
+            assert!(shown == written || written.contains(".md"), "{shown}");
+        }
     }
     insta::assert_snapshot!(serde_json::to_string_pretty(&log).unwrap());
+}
+
+#[test]
+fn sarif_help_has_no_relative_link() {
+    let waived = "metadata:\n  annotations: {waive.rollout-guard.io/nothing: because}\n";
+    let files = noisy().with("waived.yaml", toothless("other").replacen("metadata:\n", waived, 1));
+    let rules = files.run("check . --format sarif").json()["runs"][0]["tool"].to_string();
+    assert!(rules.contains("(rollout-guard's `docs/policy.md`)"), "{rules}");
+    assert_eq!(rules.matches("](").count(), rules.matches("](https://").count(), "{rules}");
+}
+
+/// Three Rollouts that do not abort, on a template whose two metrics never end, and two templates
+/// with one slip in different conditions.
+fn noisy() -> Workspace {
+    let template = endless("load");
+    let second =
+        template.split_once("metrics:\n").unwrap().1.replace("name: health", "name: speed");
+    let slip = |name: &str, limit: &str| {
+        let query = "prometheus: {address: 'http://prometheus', query: 'sum(up)'}";
+        let sound = crate::workspace::template(name, &[]).replace(">= 1", limit);
+        format!("{}{query}\n", sound.split_once("web:").unwrap().0)
+    };
+    let files = Workspace::new()
+        .with("load.yaml", template.clone() + &second)
+        .with("slips.yaml", format!("{}---\n{}", slip("few", ">= 2"), slip("many", ">= 9")));
+    ["cart", "search", "shop"].into_iter().fold(files, |files, name| {
+        let text = rollout("load").replace("  progressDeadlineAbort: true\n", "");
+        files.with(&format!("{name}.yaml"), text.replace("name: shop", &format!("name: {name}")))
+    })
+}
+
+#[test]
+fn people_read_a_shared_finding_once_and_machines_get_each() {
+    let files = noisy();
+    let run = |format: &str| files.run(&format!("check . --argo-version 1.9.1 --format {format}"));
+    insta::assert_snapshot!("shared", run("text"));
+
+    let page = run("html").stdout;
+    assert_eq!(page.matches("<li id=").count(), 3, "{page}");
+    for place in ["cart.yaml:15", "search.yaml:15", "shop.yaml:15", "result[0] &gt;= 9"] {
+        assert!(page.contains(place), "no {place} in {page}");
+    }
+    assert_eq!(run("json").findings().len(), 11);
+    assert_eq!(run("sarif").json()["runs"][0]["results"].as_array().unwrap().len(), 11);
+    assert_eq!(run("github").stdout.matches("title=rollout-guard [").count(), 11);
+    assert_eq!(run("junit").stdout.matches("\nfix: ").count(), 11);
 }
 
 #[test]
@@ -56,14 +107,16 @@ fn users_text_stays_text() {
     let name = r#""\e[31m\u009b\u202e\n::error::x ##[error]y </failure><b> [a](http://b) %0A""#;
     let text = toothless(name).replace("health\n", &format!("{name}\n"));
     let text = text.replace("Limit: 1", "Limit: 1 # \u{202e} ##[error]");
-    let files = Workspace::new().with("a,b\n::error::\u{1b}<c>.yaml", text);
+    // Twice, so that it is in the list of a shared finding too.
+    let files = Workspace::new().with("a,b\n::error::\u{1b}<c>.yaml", &text);
+    let files = files.with("z/\n::error::##[error]<c>.yaml", text);
     for format in FORMATS {
         let outcome = files.run(&format!("check . --format {format}"));
         assert_eq!(outcome.code, 1, "{outcome}");
         let text = outcome.stdout;
         assert!(!text.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{text}");
         let commands = text.lines().filter(|line| line.trim_start().starts_with("::")).count();
-        assert_eq!(commands, usize::from(format == "github"), "{text}");
+        assert_eq!(commands, if format == "github" { 2 } else { 0 }, "{text}");
         let markup: &[&str] = match format {
             "text" => &["##["],
             "sarif" => &["](http://b)\\\" can never"],

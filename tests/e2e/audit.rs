@@ -119,7 +119,12 @@ fn it_follows_kubectls_habits() {
     assert!(findings(&audit(&format!("-n {}", cart.name)).ok()).is_empty());
     // The template is not selected, but what it does to the Rollout is.
     assert_eq!(findings(&audit("-A -l tier=web")), ["cannot-fail Rollout/web"]);
-    assert!(audit("").ok().stderr.contains("nothing of Argo Rollouts is in namespace default"));
+    assert!(
+        audit("")
+            .ok()
+            .stderr
+            .contains("found no Rollout, template or Experiment in namespace default")
+    );
     cluster.audit("-n nowhere").failed_with("there is no namespace nowhere");
     cluster.audit("-A -l a=(").failed_with("unable to parse requirement");
     cluster.audit("--context nowhere").failed_with("nowhere");
@@ -134,6 +139,95 @@ fn it_follows_kubectls_habits() {
     });
     let in_shop = audit(&format!("--kubeconfig {} --context shop", file.path().display()));
     assert_eq!(findings(&in_shop), ["cannot-fail AnalysisTemplate/smoke"]);
+}
+
+#[test]
+fn every_waiver_is_listed_with_its_standing() {
+    let cluster = Cluster::reused();
+    let team = cluster.namespace("team");
+    let waivers = [
+        ("a", CANNOT_FAIL, "cannot-fail", "until 2999-01-31: <b>baseline</b>"),
+        ("b", CANNOT_FAIL, "cannot-fail", "until 2001-01-31: migration"),
+        ("c", SOUND, "cannot-fail", "left over"),
+        ("d", SOUND, "cannot-fall", "typo"),
+        ("e", CANNOT_FAIL, "cannot-fail", "until 1 March"),
+    ];
+    for (name, limits, rule, text) in waivers {
+        let mut object = objects(&template(name, limits)).remove(0);
+        object["metadata"]["annotations"] = json!({format!("waive.rollout-guard.io/{rule}"): text});
+        team.create(&object).unwrap();
+    }
+    let audit = |format: &str| cluster.audit(&format!("-n {} --format {format}", team.name));
+
+    let all = report(&audit("json"));
+    let brief =
+        |it: &Value| json!([it["name"], it["rule"], it["status"], it["until"], it["reason"]]);
+    assert_eq!(
+        all["waivers"].as_array().unwrap().iter().map(brief).collect::<Value>(),
+        json!([
+            ["a", "cannot-fail", "active", "2999-01-31", "<b>baseline</b>"],
+            ["b", "cannot-fail", "expired", "2001-01-31", "migration"],
+            ["c", "cannot-fail", "unused", null, "left over"],
+            ["d", "cannot-fall", "invalid", null, "typo"],
+            ["e", "cannot-fail", "invalid", null, "until 1 March"],
+        ])
+    );
+    let text = audit("text").stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(text.contains("/b cannot-fail expired 2001-01-31 migration"), "{text}");
+    assert!(text.contains("/d cannot-fall invalid: no such rule no end typo"), "{text}");
+    assert!(audit("html").stdout.contains("2999-01-31<td>&lt;b&gt;baseline"));
+}
+
+#[test]
+fn the_page_names_its_cluster_and_says_which_rollouts_have_a_gate() {
+    let cluster = Cluster::reused();
+    let team = cluster.namespace("team");
+    let slow = format!("{SOUND}, initialDelay: 1h");
+    let templates = [("smoke", SOUND), ("weak", CANNOT_FAIL), ("slow", &slow)];
+    let mut manifests = Vec::from(templates.map(|(name, limits)| template(name, limits)));
+    let canary = |rest: &str| format!("{{canary: {{steps: [{{setWeight: 20}}{rest}}}}}");
+    let background = |name: &str, step: u8| {
+        canary(&format!(
+            "], analysis: {{startingStep: {step}, templates: [{{templateName: {name}}}]}}"
+        ))
+    };
+    let experiment = |name: &str| {
+        canary(&format!(
+            ", {{experiment: {{duration: 5m, templates: [{{name: new, specRef: canary}}], \
+             analyses: [{{name: test, templateName: {name}}}]}}}}]"
+        ))
+    };
+    let cases = [
+        ("gated", GATED.to_owned(), "yes"),
+        ("bare", canary("]"), "no"),
+        ("weak", GATED.replace("smoke", "weak"), "no"),
+        ("mixed", GATED.replace("smoke", "weak}, {templateName: smoke"), "yes"),
+        ("dry", GATED.replace("templates:", "dryRun: [{metricName: '.*'}], templates:"), "no"),
+        ("lost", GATED.replace("smoke", "gone"), "unknown"),
+        ("watched", background("smoke", 0), "yes"),
+        ("late", background("smoke", 9), "no"),
+        ("hurried", background("slow", 0), "unknown"),
+        ("tried", experiment("smoke"), "yes"),
+        ("cut-off", experiment("slow"), "no"),
+    ];
+    manifests.extend(cases.iter().map(|(name, strategy, _)| rollout(name, strategy)));
+    for manifest in manifests {
+        team.create(&objects(&manifest)[0]).unwrap();
+    }
+    let file = changed_kubeconfig(&cluster, |config| {
+        config["clusters"][0]["name"] = "<west>".into();
+        config["contexts"][0]["context"]["cluster"] = "<west>".into();
+    });
+    let page = cluster.audit(&format!("-A --format html --kubeconfig {}", file.path().display()));
+    let page = page.stdout;
+
+    let title = r"<title>Cluster &lt;west&gt;.*: audit of \d{4}-\d\d-\d\d at ";
+    assert!(regex::Regex::new(title).unwrap().is_match(&page), "{page}");
+    assert!(page.contains(&format!("<summary><strong>{}</strong>", team.name)), "{page}");
+    for (name, _, answer) in cases {
+        let row = page.lines().find(|line| line.starts_with(&format!("<tr><td>{name}<td")));
+        assert!(row.is_some_and(|it| it.contains(&format!(">{answer}</b>"))), "{name}: {row:?}");
+    }
 }
 
 #[test]

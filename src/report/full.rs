@@ -1,0 +1,65 @@
+//! What every format is given: a [`Report`], and all that the released struct has no field for.
+
+use jiff::Timestamp;
+
+use super::{Format, Report, github, html, json, junit, sarif, text};
+use crate::argo::ObjectRef;
+use crate::engine::{Protection, Waiver};
+
+#[derive(Debug, Default)]
+pub(crate) struct FullReport {
+    pub report: Report,
+    /// `None` if they were not gathered.
+    pub waivers: Option<Vec<Waiver>>,
+    pub fleet: Option<Fleet>,
+}
+
+/// A cluster's Rollouts, with findings or without.
+#[derive(Debug)]
+pub(crate) struct Fleet {
+    /// `None` if no kubeconfig names it.
+    pub cluster: Option<String>,
+    pub read_at: Timestamp,
+    pub rollouts: Vec<RolloutRow>,
+}
+
+#[derive(Debug)]
+pub(crate) struct RolloutRow {
+    pub id: ObjectRef,
+    pub protection: Protection,
+}
+
+impl From<Report> for FullReport {
+    fn from(report: Report) -> Self {
+        Self { report, ..Self::default() }
+    }
+}
+
+impl FullReport {
+    /// Only text has colour, and only text leaves out the notes and errors.
+    pub fn render(&self, format: Format, colour: bool) -> String {
+        match format {
+            Format::Text => text::render(self, colour),
+            Format::Json => json::render(self),
+            Format::Sarif => sarif::render(self),
+            Format::Github => github::render(self),
+            Format::Junit => junit::render(self),
+            Format::Html => html::render(self),
+        }
+    }
+
+    /// The closing lines of the text format, alone.
+    pub fn render_summary(&self, colour: bool) -> String {
+        text::summary(self, colour)
+    }
+}
+
+impl Format {
+    pub(crate) fn shows_waivers(self) -> bool {
+        matches!(self, Self::Text | Self::Json | Self::Html)
+    }
+
+    pub(crate) fn shows_fleet(self) -> bool {
+        self == Self::Html
+    }
+}

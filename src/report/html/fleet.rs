@@ -1,0 +1,184 @@
+//! What only an audit's page has: each namespace with its Rollouts, and the waivers.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::findings::objects;
+use crate::argo::{Kind, ObjectRef};
+use crate::assess::Possible;
+use crate::engine::{Protection, Waiver};
+use crate::report::shared::Shared;
+use crate::report::waivers::{expiry, problem, status};
+use crate::report::{Fleet, escaped_markup as escaped};
+use crate::rules::Level;
+use crate::text::counted;
+
+/// With more rows than this in all, the namespaces start folded.
+const MAX_OPEN: usize = 40;
+
+/// A Rollout, or another object that has a finding or a waiver.
+#[derive(Default)]
+struct Row {
+    protection: Option<Protection>,
+    /// The number of the first card for each level and rule.
+    cards: BTreeMap<(Reverse<Level>, &'static str), usize>,
+    waivers: usize,
+}
+
+#[derive(Default)]
+struct Namespace<'a> {
+    rows: BTreeMap<&'a ObjectRef, Row>,
+    findings: BTreeMap<Reverse<Level>, usize>,
+}
+
+/// As HTML.
+pub fn cluster_and_date(fleet: &Fleet) -> (String, String) {
+    let cluster = fleet.cluster.as_ref().map(|name| format!("Cluster {}", escaped(name)));
+    let cluster = cluster.unwrap_or_else(|| "The cluster that the audit ran in".to_owned());
+    (cluster, fleet.read_at.strftime("%Y-%m-%d at %H:%M UTC").to_string())
+}
+
+pub fn namespaces(fleet: &Fleet, shared: &[Shared<'_>], waivers: &[Waiver]) -> String {
+    let all = gather(fleet, shared, waivers);
+    if all.is_empty() {
+        return String::new();
+    }
+    let count = |answer| all.values().map(|it| it.rollouts(answer)).sum::<usize>();
+    let tile = |target, number: usize, noun, rest| {
+        let ending = if number == 1 { "" } else { "s" };
+        format!("<a href=\"#{target}\"><strong>{number}</strong> {noun}{ending}{rest}</a>\n")
+    };
+    let mut html = String::from("<nav class=\"tiles\">\n");
+    html += &tile("namespaces", count(Possible::Yes), "Rollout", " with a gate that can fail");
+    html += &tile("namespaces", count(Possible::Never), "Rollout", " without one");
+    html += &tile("namespaces", count(Possible::Unknown), "Rollout", " where that is unknown");
+    html += &tile("findings", shared.len(), "distinct finding", "");
+    html += &tile("waivers", waivers.len(), "waiver", "");
+    html += "</nav>\n<h2 id=\"namespaces\">Namespaces</h2>\n<p class=\"dim\">A gate that can fail \
+             is a metric whose bad measurements abort a release.</p>\n";
+    let is_open = all.values().map(|it| it.rows.len()).sum::<usize>() <= MAX_OPEN || all.len() == 1;
+    html.extend(all.iter().map(|(name, namespace)| namespace.section(name, is_open)));
+    html
+}
+
+fn gather<'a>(
+    fleet: &'a Fleet,
+    shared: &[Shared<'a>],
+    waivers: &'a [Waiver],
+) -> BTreeMap<&'a str, Namespace<'a>> {
+    let mut all: BTreeMap<&str, Namespace<'_>> = BTreeMap::new();
+    for rollout in &fleet.rollouts {
+        row(&mut all, &rollout.id).protection = Some(rollout.protection);
+    }
+    for waiver in waivers {
+        row(&mut all, &waiver.object).waivers += 1;
+    }
+    for (card, shared) in shared.iter().enumerate() {
+        for finding in shared.entries.iter().map(|entry| &entry.finding) {
+            let level = Reverse(finding.level);
+            for object in objects(finding) {
+                row(&mut all, object).cards.entry((level, finding.rule.id)).or_insert(card);
+            }
+            for name in BTreeSet::from_iter(objects(finding).map(|object| &*object.namespace)) {
+                *all.entry(name).or_default().findings.entry(level).or_default() += 1;
+            }
+        }
+    }
+    all
+}
+
+fn row<'a, 'b>(all: &'b mut BTreeMap<&'a str, Namespace<'a>>, id: &'a ObjectRef) -> &'b mut Row {
+    all.entry(&id.namespace).or_default().rows.entry(id).or_default()
+}
+
+impl Namespace<'_> {
+    fn rollouts(&self, answer: Possible) -> usize {
+        self.rows
+            .values()
+            .filter(|row| row.protection.map(Protection::can_fail) == Some(answer))
+            .count()
+    }
+
+    fn section(&self, name: &str, is_open: bool) -> String {
+        let total = self.rows.values().filter(|row| row.protection.is_some()).count();
+        let gated = (total > 0).then(|| {
+            let (gated, total) = (self.rollouts(Possible::Yes), counted(total, "Rollout"));
+            format!("<span class=\"dim\">{gated} of {total} with a gate that can fail</span>")
+        });
+        let findings = self
+            .findings
+            .iter()
+            .map(|(Reverse(level), count)| format!(" <b class=\"{level}\">{count} {level}</b>"));
+        let mut rows: Vec<_> = self.rows.iter().collect();
+        rows.sort_by_key(|(_, row)| (row.protection.is_none(), row.protection));
+        format!(
+            "<details class=\"namespace\"{}><summary><strong>{}</strong> {}</summary>\n\
+             <table class=\"rows\">\n<tr><th>Object<th>Gate that can fail<th>Findings\n{}</table></details>\n",
+            if is_open { " open" } else { "" },
+            if name.is_empty() { "Cluster-wide".to_owned() } else { escaped(name) },
+            gated.into_iter().chain(findings).collect::<String>(),
+            rows.into_iter().map(|(id, row)| row.html(id)).collect::<String>(),
+        )
+    }
+}
+
+impl Row {
+    fn html(&self, id: &ObjectRef) -> String {
+        let links = self.cards.iter().map(|((Reverse(level), rule), card)| {
+            format!("<a href=\"#finding-{card}\"><b class=\"{level}\">{level}</b> {rule}</a>")
+        });
+        let waivers = (self.waivers > 0)
+            .then(|| format!("<a href=\"#waivers\">{}</a>", counted(self.waivers, "waiver")));
+        let kind = (id.kind != Kind::Rollout).then(|| format!(" <code>{}</code>", id.kind));
+        format!(
+            "<tr><td>{}{}<td{}<td>{}</tr>\n",
+            escaped(&id.name),
+            kind.unwrap_or_default(),
+            self.protection
+                .map_or_else(|| ">".to_owned(), |it| format!(" data-title=\"Gate\">{}", gate(it))),
+            links.chain(waivers).collect::<String>(),
+        )
+    }
+}
+
+fn gate(protection: Protection) -> String {
+    let answer = match protection.can_fail() {
+        Possible::Yes => "yes",
+        Possible::Never => "no",
+        Possible::Unknown => "unknown",
+    };
+    let why = match protection {
+        Protection::NoAnalysis => "it has no analysis",
+        Protection::OnlyDryRun => "every metric is a dry run",
+        Protection::NoTime => "its analysis never starts, or ends too soon",
+        Protection::CannotFail => "no metric can fail",
+        Protection::TemplateUnknown => "a template is missing or unreadable",
+        Protection::OnlyErrors => "a metric gives only errors, whatever the release",
+        Protection::Undecided => "the manifests alone do not tell",
+        Protection::CanFail => "",
+    };
+    format!("<b class=\"{answer}\">{answer}</b> <span class=\"dim\">{why}</span>")
+}
+
+pub fn waivers(waivers: &[Waiver]) -> String {
+    if waivers.is_empty() {
+        return String::new();
+    }
+    let row = |waiver: &Waiver| {
+        format!(
+            "<tr><td>{}<td><code>{}</code><td><b class=\"{status}\">{status}</b> {}\
+             <td class=\"date\" data-title=\"Until\">{}<td>{}</tr>\n",
+            escaped(&waiver.object.to_string()),
+            escaped(&waiver.rule),
+            problem(waiver).unwrap_or_default(),
+            expiry(waiver),
+            escaped(&waiver.reason),
+            status = status(waiver),
+        )
+    };
+    format!(
+        "<h2 id=\"waivers\">Waivers</h2>\n<table class=\"rows\">\n\
+         <tr><th>Object<th>Rule<th>Status<th>Until<th>Reason\n{}</table>\n",
+        waivers.iter().map(row).collect::<String>(),
+    )
+}

@@ -1,0 +1,77 @@
+//! One page that needs nothing else. Its filters are CSS, so it can forbid scripts altogether.
+
+mod findings;
+mod fleet;
+
+use super::overview::namespace_name;
+use super::shared::shared;
+use super::{FullReport, Notice, Report, escaped_markup as escaped, summary};
+
+const STYLE: &str = include_str!("page.css");
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+
+pub fn render(full: &FullReport) -> String {
+    let report = &full.report;
+    let shared = shared(&report.entries);
+    let filters = findings::filters(report);
+    let heading = escaped(report.heading.as_deref().unwrap_or("Check of Argo Rollouts manifests"));
+    let (title, opening) = match full.fleet.as_ref().map(fleet::cluster_and_date) {
+        Some((cluster, date)) => (
+            format!("{cluster}: audit of {date}"),
+            format!("<h1>{cluster}</h1>\n<p class=\"dim\">{heading}. Read on {date}.</p>"),
+        ),
+        None => (heading.clone(), format!("<h1>{heading}</h1>")),
+    };
+    let hiding: String = filters.iter().map(findings::Filter::style).collect();
+    let mut page = format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>{title}</title>\n<style>\n{STYLE}{hiding}</style>\n\
+         {opening}\n<p class=\"verdict\">{}</p>\n",
+        escaped(&summary::verdict(report)),
+    );
+    page += &notices("errors", "Not checked", &report.errors);
+    page += &notices("notes", "Notes", &report.notes);
+    let waivers = full.waivers.as_deref().unwrap_or_default();
+    match &full.fleet {
+        Some(fleet) => page += &fleet::namespaces(fleet, &shared, waivers),
+        None if shared.is_empty() => {}
+        None => page += &overview(report),
+    }
+    page += &fleet::waivers(waivers);
+    findings::write(&mut page, &shared, &filters);
+    page + &format!("<footer>rollout-guard {}</footer>\n</html>\n", env!("CARGO_PKG_VERSION"))
+}
+
+fn notices(class: &str, title: &str, notices: &[Notice]) -> String {
+    let items = notices.iter().map(|notice| format!("<li>{}</li>\n", lines(&notice.to_string())));
+    match items.collect::<String>() {
+        items if items.is_empty() => items,
+        items => {
+            format!("<section class=\"{class}\"><h2>{title}</h2><ul>\n{items}</ul></section>\n")
+        }
+    }
+}
+
+fn overview(report: &Report) -> String {
+    let rows = report.overview().into_iter().map(|row| {
+        format!(
+            "<tr><td>{}<td><code>{}</code><td><b class=\"{level}\">{level}</b><td>{}<td>{}\n",
+            escaped(&namespace_name(row.namespace)),
+            row.rule.id,
+            row.count,
+            escaped(row.rule.summary()).replace('`', ""),
+            level = row.level,
+        )
+    });
+    format!(
+        "<h2>By namespace and rule</h2>\n<div class=\"overview\"><table>\n\
+         <tr><th>Namespace<th>Rule<th>Level<th>Findings<th>Meaning\n{}</table></div>\n",
+        rows.collect::<String>(),
+    )
+}
+
+fn lines(text: &str) -> String {
+    text.lines().map(escaped).collect::<Vec<_>>().join("\n")
+}
