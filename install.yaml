@@ -372,15 +372,9 @@ webhooks:
         expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
       - name: update-changes-what-is-judged
         expression: |-
-          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || type(object.?spec.orValue(null)) == map && (
-            request.kind.kind == 'Rollout' ?
-              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
-               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
-            request.kind.kind == 'Experiment' ?
-              ['analyses', 'duration', 'dryRun', 'measurementRetention',
-               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
-              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
-              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' ||
+          type(object.?spec.orValue(null)) == map && (request.kind.kind == 'Rollout' ?
+            oldObject.?spec.?progressDeadlineAbort.orValue(false) == true :
             object.?spec != oldObject.?spec)
       - name: has-something-to-add
         expression: |-
@@ -455,15 +449,54 @@ webhooks:
             (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
       - name: update-changes-what-is-judged
         expression: |-
-          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
-            request.kind.kind == 'Rollout' ?
-              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
-               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
-            request.kind.kind == 'Experiment' ?
-              ['analyses', 'duration', 'dryRun', 'measurementRetention',
-               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
-              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
-              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' ||
+          (request.kind.kind == 'Rollout' ?
+            ["minReadySeconds","progressDeadlineAbort","progressDeadlineSeconds","revisionHistoryLimit","strategy"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
+              [object, oldObject].exists(side, size(side.?spec.?strategy.?canary.?steps.orValue([])) > 200) ||
+              [[object.spec, oldObject.spec].map(v0, [dyn(v0.?minReadySeconds.orValue(0)), dyn(v0.?progressDeadlineAbort.orValue(false)), dyn(v0.?progressDeadlineSeconds), dyn(v0.?revisionHistoryLimit),
+                dyn(v0.?strategy.optMap(v1, [
+                  dyn(v1.?blueGreen.optMap(v2, [dyn(v2.?activeService.orValue("")), dyn(v2.?autoPromotionEnabled), dyn(v2.?autoPromotionSeconds.orValue(0)), dyn(v2.?previewReplicaCount), dyn(v2.?previewService.orValue("")), dyn(v2.?scaleDownDelayRevisionLimit), dyn(v2.?scaleDownDelaySeconds),
+                    dyn(v2.?antiAffinity.optMap(v3, [dyn(v3.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()),
+                      dyn(v3.?preferredDuringSchedulingIgnoredDuringExecution.optMap(v4, [dyn(v4.?weight.orValue(0))]))])),
+                    dyn(v2.?postPromotionAnalysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))])),
+                    dyn(v2.?prePromotionAnalysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))]))])),
+                  dyn(v1.?canary.optMap(v2, [dyn(v2.?canaryService.orValue("")), dyn(v2.?dynamicStableScale.orValue(false)), dyn(v2.?maxSurge), dyn(v2.?maxUnavailable), dyn(v2.?minPodsPerReplicaSet), dyn(v2.?pingPong), dyn(v2.?scaleDownDelaySeconds), dyn(v2.?stableService.orValue("")),
+                    dyn(v2.?analysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])), dyn(v3.?startingStep),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))])),
+                    dyn(v2.?antiAffinity.optMap(v3, [dyn(v3.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()),
+                      dyn(v3.?preferredDuringSchedulingIgnoredDuringExecution.optMap(v4, [dyn(v4.?weight.orValue(0))]))])),
+                    dyn(v2.?steps.orValue([]).map(v3, [dyn(v3.?pause), dyn(v3.?plugin.hasValue()), dyn(v3.?setWeight),
+                      dyn(v3.?analysis.optMap(v4, [dyn(v4.?dryRun.orValue([])), dyn(v4.?measurementRetention.orValue([])),
+                        dyn(v4.?args.orValue([]).map(v5, [dyn(v5.?name.orValue("")), dyn(v5.?value.orValue("")), dyn(v5.?valueFrom)])),
+                        dyn(v4.?templates.orValue([]).map(v5, [dyn(v5.?clusterScope.orValue(false)), dyn(v5.?templateName.orValue(""))]))])),
+                      dyn(v3.?experiment.optMap(v4, [dyn(v4.?dryRun.orValue([])), dyn(v4.?duration.orValue("")), dyn(v4.?scaleDownDelaySeconds),
+                        dyn(v4.?analyses.orValue([]).map(v5, [dyn(v5.?clusterScope.orValue(false)), dyn(v5.?name.orValue("")), dyn(v5.?requiredForCompletion.orValue(false)), dyn(v5.?templateName.orValue("")),
+                          dyn(v5.?args.orValue([]).map(v6, [dyn(v6.?name.orValue("")), dyn(v6.?value.orValue("")), dyn(v6.?valueFrom)]))])),
+                        dyn(v4.?templates.orValue([]).map(v5, [dyn(v5.?name.orValue("")), dyn(v5.?replicas), dyn(v5.?specRef.orValue("")), dyn(v5.?weight)]))])),
+                      dyn(v3.?setCanaryScale.optMap(v4, [dyn(v4.?matchTrafficWeight.orValue(false)), dyn(v4.?replicas), dyn(v4.?weight)])),
+                      dyn(v3.?setHeaderRoute.optMap(v4, [dyn(v4.?name.orValue("")),
+                        dyn(v4.?match.orValue([]).map(v5, [
+                          dyn(v5.?headerValue.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))])),
+                      dyn(v3.?setMirrorRoute.optMap(v4, [dyn(v4.?name.orValue("")),
+                        dyn(v4.?match.orValue([]).map(v5, [
+                          dyn(v5.?method.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))])),
+                          dyn(v5.?path.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))]))])),
+                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?ambassador.hasValue()), dyn(v3.?apisix.hasValue()), dyn(v3.?appMesh.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?nginx.hasValue()), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
+                      dyn(v3.?alb.optMap(v4, [dyn(v4.?rootService.orValue(""))])),
+                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue())]))]))]))]))])
+              ].exists(both, both[0] != both[1])) :
+          request.kind.kind == 'Experiment' ?
+            ["analyses","dryRun","duration","measurementRetention","progressDeadlineSeconds","scaleDownDelaySeconds","templates"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
+              [[object.spec, oldObject.spec].map(v0, [dyn(v0.?dryRun.orValue([])), dyn(v0.?duration.orValue("")), dyn(v0.?measurementRetention.orValue([])), dyn(v0.?progressDeadlineSeconds), dyn(v0.?scaleDownDelaySeconds),
+                dyn(v0.?analyses.orValue([]).map(v1, [dyn(v1.?args.orValue([])), dyn(v1.?clusterScope.orValue(false)), dyn(v1.?name.orValue("")), dyn(v1.?requiredForCompletion.orValue(false)), dyn(v1.?templateName.orValue(""))])),
+                dyn(v0.?templates.orValue([]).map(v1, [dyn(v1.?minReadySeconds.orValue(0)), dyn(v1.?name.orValue("")),
+                  dyn(v1.?selector.optMap(v2, [dyn(v2.?matchExpressions.orValue([])), dyn(v2.?matchLabels.orValue({}))]))]))])
+              ].exists(both, both[0] != both[1])) :
             object.?spec != oldObject.?spec) ||
           [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
             key.startsWith('waive.rollout-guard.io/') &&
@@ -525,15 +558,54 @@ webhooks:
             (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
       - name: update-changes-what-is-judged
         expression: |-
-          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
-            request.kind.kind == 'Rollout' ?
-              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
-               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
-            request.kind.kind == 'Experiment' ?
-              ['analyses', 'duration', 'dryRun', 'measurementRetention',
-               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
-              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
-              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' ||
+          (request.kind.kind == 'Rollout' ?
+            ["minReadySeconds","progressDeadlineAbort","progressDeadlineSeconds","revisionHistoryLimit","strategy"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
+              [object, oldObject].exists(side, size(side.?spec.?strategy.?canary.?steps.orValue([])) > 200) ||
+              [[object.spec, oldObject.spec].map(v0, [dyn(v0.?minReadySeconds.orValue(0)), dyn(v0.?progressDeadlineAbort.orValue(false)), dyn(v0.?progressDeadlineSeconds), dyn(v0.?revisionHistoryLimit),
+                dyn(v0.?strategy.optMap(v1, [
+                  dyn(v1.?blueGreen.optMap(v2, [dyn(v2.?activeService.orValue("")), dyn(v2.?autoPromotionEnabled), dyn(v2.?autoPromotionSeconds.orValue(0)), dyn(v2.?previewReplicaCount), dyn(v2.?previewService.orValue("")), dyn(v2.?scaleDownDelayRevisionLimit), dyn(v2.?scaleDownDelaySeconds),
+                    dyn(v2.?antiAffinity.optMap(v3, [dyn(v3.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()),
+                      dyn(v3.?preferredDuringSchedulingIgnoredDuringExecution.optMap(v4, [dyn(v4.?weight.orValue(0))]))])),
+                    dyn(v2.?postPromotionAnalysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))])),
+                    dyn(v2.?prePromotionAnalysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))]))])),
+                  dyn(v1.?canary.optMap(v2, [dyn(v2.?canaryService.orValue("")), dyn(v2.?dynamicStableScale.orValue(false)), dyn(v2.?maxSurge), dyn(v2.?maxUnavailable), dyn(v2.?minPodsPerReplicaSet), dyn(v2.?pingPong), dyn(v2.?scaleDownDelaySeconds), dyn(v2.?stableService.orValue("")),
+                    dyn(v2.?analysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])), dyn(v3.?startingStep),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))])),
+                    dyn(v2.?antiAffinity.optMap(v3, [dyn(v3.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()),
+                      dyn(v3.?preferredDuringSchedulingIgnoredDuringExecution.optMap(v4, [dyn(v4.?weight.orValue(0))]))])),
+                    dyn(v2.?steps.orValue([]).map(v3, [dyn(v3.?pause), dyn(v3.?plugin.hasValue()), dyn(v3.?setWeight),
+                      dyn(v3.?analysis.optMap(v4, [dyn(v4.?dryRun.orValue([])), dyn(v4.?measurementRetention.orValue([])),
+                        dyn(v4.?args.orValue([]).map(v5, [dyn(v5.?name.orValue("")), dyn(v5.?value.orValue("")), dyn(v5.?valueFrom)])),
+                        dyn(v4.?templates.orValue([]).map(v5, [dyn(v5.?clusterScope.orValue(false)), dyn(v5.?templateName.orValue(""))]))])),
+                      dyn(v3.?experiment.optMap(v4, [dyn(v4.?dryRun.orValue([])), dyn(v4.?duration.orValue("")), dyn(v4.?scaleDownDelaySeconds),
+                        dyn(v4.?analyses.orValue([]).map(v5, [dyn(v5.?clusterScope.orValue(false)), dyn(v5.?name.orValue("")), dyn(v5.?requiredForCompletion.orValue(false)), dyn(v5.?templateName.orValue("")),
+                          dyn(v5.?args.orValue([]).map(v6, [dyn(v6.?name.orValue("")), dyn(v6.?value.orValue("")), dyn(v6.?valueFrom)]))])),
+                        dyn(v4.?templates.orValue([]).map(v5, [dyn(v5.?name.orValue("")), dyn(v5.?replicas), dyn(v5.?specRef.orValue("")), dyn(v5.?weight)]))])),
+                      dyn(v3.?setCanaryScale.optMap(v4, [dyn(v4.?matchTrafficWeight.orValue(false)), dyn(v4.?replicas), dyn(v4.?weight)])),
+                      dyn(v3.?setHeaderRoute.optMap(v4, [dyn(v4.?name.orValue("")),
+                        dyn(v4.?match.orValue([]).map(v5, [
+                          dyn(v5.?headerValue.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))])),
+                      dyn(v3.?setMirrorRoute.optMap(v4, [dyn(v4.?name.orValue("")),
+                        dyn(v4.?match.orValue([]).map(v5, [
+                          dyn(v5.?method.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))])),
+                          dyn(v5.?path.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))]))])),
+                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?ambassador.hasValue()), dyn(v3.?apisix.hasValue()), dyn(v3.?appMesh.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?nginx.hasValue()), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
+                      dyn(v3.?alb.optMap(v4, [dyn(v4.?rootService.orValue(""))])),
+                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue())]))]))]))]))])
+              ].exists(both, both[0] != both[1])) :
+          request.kind.kind == 'Experiment' ?
+            ["analyses","dryRun","duration","measurementRetention","progressDeadlineSeconds","scaleDownDelaySeconds","templates"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
+              [[object.spec, oldObject.spec].map(v0, [dyn(v0.?dryRun.orValue([])), dyn(v0.?duration.orValue("")), dyn(v0.?measurementRetention.orValue([])), dyn(v0.?progressDeadlineSeconds), dyn(v0.?scaleDownDelaySeconds),
+                dyn(v0.?analyses.orValue([]).map(v1, [dyn(v1.?args.orValue([])), dyn(v1.?clusterScope.orValue(false)), dyn(v1.?name.orValue("")), dyn(v1.?requiredForCompletion.orValue(false)), dyn(v1.?templateName.orValue(""))])),
+                dyn(v0.?templates.orValue([]).map(v1, [dyn(v1.?minReadySeconds.orValue(0)), dyn(v1.?name.orValue("")),
+                  dyn(v1.?selector.optMap(v2, [dyn(v2.?matchExpressions.orValue([])), dyn(v2.?matchLabels.orValue({}))]))]))])
+              ].exists(both, both[0] != both[1])) :
             object.?spec != oldObject.?spec) ||
           [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
             key.startsWith('waive.rollout-guard.io/') &&
@@ -594,15 +666,54 @@ webhooks:
             (object.?status.?abortedAt.hasValue() || !oldObject.?status.?abortedAt.hasValue()))
       - name: update-changes-what-is-judged
         expression: |-
-          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' || (
-            request.kind.kind == 'Rollout' ?
-              ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
-               'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
-            request.kind.kind == 'Experiment' ?
-              ['analyses', 'duration', 'dryRun', 'measurementRetention',
-               'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
-              object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
-              oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+          request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' ||
+          (request.kind.kind == 'Rollout' ?
+            ["minReadySeconds","progressDeadlineAbort","progressDeadlineSeconds","revisionHistoryLimit","strategy"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
+              [object, oldObject].exists(side, size(side.?spec.?strategy.?canary.?steps.orValue([])) > 200) ||
+              [[object.spec, oldObject.spec].map(v0, [dyn(v0.?minReadySeconds.orValue(0)), dyn(v0.?progressDeadlineAbort.orValue(false)), dyn(v0.?progressDeadlineSeconds), dyn(v0.?revisionHistoryLimit),
+                dyn(v0.?strategy.optMap(v1, [
+                  dyn(v1.?blueGreen.optMap(v2, [dyn(v2.?activeService.orValue("")), dyn(v2.?autoPromotionEnabled), dyn(v2.?autoPromotionSeconds.orValue(0)), dyn(v2.?previewReplicaCount), dyn(v2.?previewService.orValue("")), dyn(v2.?scaleDownDelayRevisionLimit), dyn(v2.?scaleDownDelaySeconds),
+                    dyn(v2.?antiAffinity.optMap(v3, [dyn(v3.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()),
+                      dyn(v3.?preferredDuringSchedulingIgnoredDuringExecution.optMap(v4, [dyn(v4.?weight.orValue(0))]))])),
+                    dyn(v2.?postPromotionAnalysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))])),
+                    dyn(v2.?prePromotionAnalysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))]))])),
+                  dyn(v1.?canary.optMap(v2, [dyn(v2.?canaryService.orValue("")), dyn(v2.?dynamicStableScale.orValue(false)), dyn(v2.?maxSurge), dyn(v2.?maxUnavailable), dyn(v2.?minPodsPerReplicaSet), dyn(v2.?pingPong), dyn(v2.?scaleDownDelaySeconds), dyn(v2.?stableService.orValue("")),
+                    dyn(v2.?analysis.optMap(v3, [dyn(v3.?dryRun.orValue([])), dyn(v3.?measurementRetention.orValue([])), dyn(v3.?startingStep),
+                      dyn(v3.?args.orValue([]).map(v4, [dyn(v4.?name.orValue("")), dyn(v4.?value.orValue("")), dyn(v4.?valueFrom)])),
+                      dyn(v3.?templates.orValue([]).map(v4, [dyn(v4.?clusterScope.orValue(false)), dyn(v4.?templateName.orValue(""))]))])),
+                    dyn(v2.?antiAffinity.optMap(v3, [dyn(v3.?requiredDuringSchedulingIgnoredDuringExecution.hasValue()),
+                      dyn(v3.?preferredDuringSchedulingIgnoredDuringExecution.optMap(v4, [dyn(v4.?weight.orValue(0))]))])),
+                    dyn(v2.?steps.orValue([]).map(v3, [dyn(v3.?pause), dyn(v3.?plugin.hasValue()), dyn(v3.?setWeight),
+                      dyn(v3.?analysis.optMap(v4, [dyn(v4.?dryRun.orValue([])), dyn(v4.?measurementRetention.orValue([])),
+                        dyn(v4.?args.orValue([]).map(v5, [dyn(v5.?name.orValue("")), dyn(v5.?value.orValue("")), dyn(v5.?valueFrom)])),
+                        dyn(v4.?templates.orValue([]).map(v5, [dyn(v5.?clusterScope.orValue(false)), dyn(v5.?templateName.orValue(""))]))])),
+                      dyn(v3.?experiment.optMap(v4, [dyn(v4.?dryRun.orValue([])), dyn(v4.?duration.orValue("")), dyn(v4.?scaleDownDelaySeconds),
+                        dyn(v4.?analyses.orValue([]).map(v5, [dyn(v5.?clusterScope.orValue(false)), dyn(v5.?name.orValue("")), dyn(v5.?requiredForCompletion.orValue(false)), dyn(v5.?templateName.orValue("")),
+                          dyn(v5.?args.orValue([]).map(v6, [dyn(v6.?name.orValue("")), dyn(v6.?value.orValue("")), dyn(v6.?valueFrom)]))])),
+                        dyn(v4.?templates.orValue([]).map(v5, [dyn(v5.?name.orValue("")), dyn(v5.?replicas), dyn(v5.?specRef.orValue("")), dyn(v5.?weight)]))])),
+                      dyn(v3.?setCanaryScale.optMap(v4, [dyn(v4.?matchTrafficWeight.orValue(false)), dyn(v4.?replicas), dyn(v4.?weight)])),
+                      dyn(v3.?setHeaderRoute.optMap(v4, [dyn(v4.?name.orValue("")),
+                        dyn(v4.?match.orValue([]).map(v5, [
+                          dyn(v5.?headerValue.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))])),
+                      dyn(v3.?setMirrorRoute.optMap(v4, [dyn(v4.?name.orValue("")),
+                        dyn(v4.?match.orValue([]).map(v5, [
+                          dyn(v5.?method.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))])),
+                          dyn(v5.?path.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))]))])),
+                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?ambassador.hasValue()), dyn(v3.?apisix.hasValue()), dyn(v3.?appMesh.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?nginx.hasValue()), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
+                      dyn(v3.?alb.optMap(v4, [dyn(v4.?rootService.orValue(""))])),
+                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue())]))]))]))]))])
+              ].exists(both, both[0] != both[1])) :
+          request.kind.kind == 'Experiment' ?
+            ["analyses","dryRun","duration","measurementRetention","progressDeadlineSeconds","scaleDownDelaySeconds","templates"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
+              [[object.spec, oldObject.spec].map(v0, [dyn(v0.?dryRun.orValue([])), dyn(v0.?duration.orValue("")), dyn(v0.?measurementRetention.orValue([])), dyn(v0.?progressDeadlineSeconds), dyn(v0.?scaleDownDelaySeconds),
+                dyn(v0.?analyses.orValue([]).map(v1, [dyn(v1.?args.orValue([])), dyn(v1.?clusterScope.orValue(false)), dyn(v1.?name.orValue("")), dyn(v1.?requiredForCompletion.orValue(false)), dyn(v1.?templateName.orValue(""))])),
+                dyn(v0.?templates.orValue([]).map(v1, [dyn(v1.?minReadySeconds.orValue(0)), dyn(v1.?name.orValue("")),
+                  dyn(v1.?selector.optMap(v2, [dyn(v2.?matchExpressions.orValue([])), dyn(v2.?matchLabels.orValue({}))]))]))])
+              ].exists(both, both[0] != both[1])) :
             object.?spec != oldObject.?spec) ||
           [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
             key.startsWith('waive.rollout-guard.io/') &&

@@ -84,8 +84,8 @@ impl Admission<'_> {
     fn repair(&self, rollout: &Rollout) -> Vec<Change> {
         let forget = |(site, run)| {
             let notice = format!(
-                "[stale-retry] this retry gets a fresh {site}: the pointer to AnalysisRun {} of the \
-                 last attempt was removed, and the run is kept.",
+                "[stale-retry] this retry gets a fresh {site}: the Rollout's status no longer \
+                 points to the last attempt's AnalysisRun {}. That run is not deleted.",
                 quoted(run),
             );
             Some((Edit { path: RolloutStatus::pointer_path(site)?, value: None }, Some(notice)))

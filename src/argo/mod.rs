@@ -9,6 +9,7 @@ mod experiment;
 mod field_ref;
 mod lenient;
 mod limit;
+mod meaning;
 mod merge;
 mod metadata;
 mod metric;

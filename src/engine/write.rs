@@ -84,6 +84,5 @@ impl Engine<'_> {
 /// A new image can change what a `fieldRef` resolves to, and must go through even so.
 fn is_same_to_the_rules(object: &Object, stored: &Object) -> bool {
     let (Object::Rollout(new), Object::Rollout(old)) = (object, stored) else { return false };
-    new.spec.judged_settings() == old.spec.judged_settings()
-        && new.metadata.waivers().eq(old.metadata.waivers())
+    new.spec.is_judged_like(&old.spec) && new.metadata.waivers().eq(old.metadata.waivers())
 }

@@ -78,7 +78,7 @@ fn of_template(
         {
             let notice = format!(
                 "set backoffLimit: 0 on the Job of metric {}, so that one failed pod fails it; Kubernetes \
-                 would try 7 times and count one pass as success. Write backoffLimit yourself to choose.",
+                 would try 7 times and count one pass as success. To keep retries, set backoffLimit yourself.",
                 quoted(&metric.name),
             );
             let path = path("provider.job.spec.backoffLimit");
@@ -101,19 +101,16 @@ fn of_rollout(config: &Config, rollout: &Rollout, stored: Option<&Rollout>) -> V
         && spec.progress_deadline_abort.is_none()
         && spec.strategy.blue_green.is_none()
         && analysis_waits_for_pods(rollout);
-    // A new image must not change how its release behaves.
-    if !is_wanted
-        || stored.is_some_and(|stored| stored.spec.judged_settings() == spec.judged_settings())
-    {
+    // A stored Rollout without it may have said `false`: the controller drops that when it writes.
+    if !is_wanted || stored.is_some_and(|stored| !stored.spec.aborts_on_deadline()) {
         return Vec::new();
     }
     let notice = "set progressDeadlineAbort: true, so that a release whose pods never become ready is \
-                  aborted. Write progressDeadlineAbort yourself to choose.";
-    let is_stored = stored.is_some_and(|stored| stored.spec.aborts_on_deadline());
+                  aborted. To opt out, set progressDeadlineAbort: false.";
     vec![AddedDefault::new(
         FieldPath::of("spec.progressDeadlineAbort"),
         true,
-        is_stored,
+        stored.is_some(),
         Some(notice.into()),
     )]
 }

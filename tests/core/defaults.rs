@@ -116,3 +116,36 @@ fn no_patch_points_into_something_that_is_no_map() {
     object["spec"]["metrics"][0]["provider"]["job"]["spec"] = json!([]);
     World::holding("").mutate(&create(&object)).unpatched();
 }
+
+#[test]
+fn a_written_false_never_becomes_true_and_a_stored_true_stays() {
+    let world = World::holding("").with_config("defaults: {progressDeadlineAbort: true}");
+    let canary = |settings, weight| {
+        let steps = format!(
+            "[{{setWeight: {weight}}}, {{analysis: {{templates: [{{templateName: a}}]}}}}]"
+        );
+        yaml(&rollout_with(settings, &format!("canary: {{steps: {steps}}}")))
+    };
+    let (written, rewritten) = (canary("progressDeadlineAbort: false", 20), canary("", 20));
+    world.mutate(&update(&written, &rewritten)).unpatched();
+    // Helm sends only what changed in the file, so the dropped `false` is not sent again.
+    world.mutate(&update(&rewritten, &canary("", 30))).unpatched();
+
+    let stored = world.mutate(&create(&rewritten)).patched();
+    let replaced = world.mutate(&update(&stored, &rewritten));
+    replaced.quiet();
+    assert_eq!(replaced.patched(), stored);
+}
+
+#[test]
+fn the_controllers_rewrite_is_no_change_to_the_rules() {
+    let canary = |settings, analysis| {
+        yaml(&rollout_with(settings, &format!("canary: {{analysis: {analysis}}}")))
+    };
+    let written =
+        canary("progressDeadlineAbort: false", "{templates: [], args: [{name: a, value: ''}]}");
+    let rewritten = canary("", "{args: [{name: a}]}");
+    let world = World::holding("");
+    world.validate(&create(&rewritten)).warned("analysis-without-templates");
+    world.validate(&update(&written, &rewritten)).quiet();
+}

@@ -150,3 +150,41 @@ fn the_schema_knows_every_rule_and_refuses_a_misspelt_one() {
     assert!(every_rule.succeeded(), "add the new rule to values.schema.json: {every_rule}");
     helm_template("config: {rules: {cannot-fial: warn}}").failed_with("cannot-fial");
 }
+
+/// Each key of `values`, spelled as for `--set`.
+fn keys_of(values: &Value, prefix: &str) -> Vec<String> {
+    let entries = values.as_object().into_iter().flatten().filter(|(key, _)| !key.contains('.'));
+    let with_inner = |(key, inner): (&String, &Value)| {
+        [vec![format!("{prefix}{key}")], keys_of(inner, &format!("{prefix}{key}."))].concat()
+    };
+    entries.flat_map(with_inner).collect()
+}
+
+#[test]
+fn a_null_value_is_an_empty_one_or_is_refused_by_name() {
+    let values = std::fs::read_to_string(repository("charts/rollout-guard/values.yaml")).unwrap();
+    let values = rollout_guard::files::parse_documents(&values).unwrap().remove(0);
+    let all_on = "{autoscaling: {enabled: true}, networkPolicy: {enabled: true},
+        serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}, dashboard: {enabled: true}}";
+    for key in keys_of(&values, "") {
+        let mut helm = tool("helm");
+        helm.args(["template", "--kube-version=1.30.0", "-f", "-", &format!("--set={key}=null")]);
+        let output = run(helm.arg(repository("charts/rollout-guard")), all_on);
+        if output.succeeded() {
+            let mut lines = output.stdout.lines().map(str::trim);
+            let is_blank = |line: &&str| {
+                line.starts_with("- --") && (line.ends_with(['=', ':']) || line.ends_with("=s"))
+            };
+            assert_eq!(lines.find(is_blank), None, "{key}");
+        } else {
+            let is_missing = format!("missing property '{}'", key.rsplit('.').next().unwrap());
+            let is_named = output.stderr.contains(&is_missing)
+                || output.stderr.contains(&key) && output.stderr.contains("must have a value");
+            assert!(is_named, "{key}: {output}");
+        }
+    }
+    let all = render("webhook: {excludeNamespaces: null}");
+    let selector =
+        &first(&all, "ValidatingWebhookConfiguration")["webhooks"][0]["namespaceSelector"];
+    assert_eq!(selector["matchExpressions"][0]["values"], json!([NAME]));
+}

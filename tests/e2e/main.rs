@@ -16,4 +16,5 @@ mod own_certificates;
 mod policy;
 mod registration;
 mod retries;
+mod rewriting;
 mod self_managed_ca;

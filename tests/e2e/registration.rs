@@ -71,7 +71,8 @@ fn what_an_incident_takes_never_reaches_us() {
     let _guard = Guard::install(&cluster, everything);
 
     let pods = json!({ "spec": { "containers": [{ "name": "app", "image": "shop:2" }] } });
-    let trial = json!([{ "name": "new", "replicas": 3, "selector": {}, "template": pods }]);
+    let selector = json!({ "matchLabels": { "app": "a" } });
+    let trial = json!([{ "name": "new", "replicas": 3, "selector": selector, "template": pods }]);
     let at = "2026-01-01T00:00:00Z";
     let writes = [
         ("rollouts/shop", json!({ "spec": { "template": pods, "paused": true, "restartAt": at } })),
@@ -113,8 +114,7 @@ fn every_change_to_what_is_judged_reaches_us_and_fails_open() {
             "progressDeadlineAbort": null, "minReadySeconds": 5, "revisionHistoryLimit": 1,
         },
         "experiments/trial": {
-            "analyses": [], "duration": "1m", "dryRun": [], "measurementRetention": [],
-            "scaleDownDelaySeconds": 1, "templates": renamed,
+            "duration": "1m", "progressDeadlineSeconds": 1, "templates": renamed,
         },
     });
     for (path, fields) in changes.as_object().unwrap() {

@@ -12,7 +12,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "rollout-guard.labels" -}}
 {{- $labels := include "rollout-guard.selectorLabels" . | fromYaml -}}
 {{- $_ := set $labels "app.kubernetes.io/version" .Chart.AppVersion -}}
-{{- merge $labels .Values.commonLabels | toYaml -}}
+{{- merge $labels (.Values.commonLabels | default dict) | toYaml -}}
 {{- end -}}
 
 {{/* The metadata of a namespaced object that bears the release's name. */}}
@@ -73,7 +73,7 @@ subjects:
 {{- if eq .Values.certificates.source "certManager" -}}
 {{ include "rollout-guard.name" . }}-tls
 {{- else if eq .Values.certificates.source "secret" -}}
-{{ required "certificates.source is secret, so certificates.secret.name must name it" .Values.certificates.secret.name }}
+{{ required "certificates.source is secret, so certificates.secret.name must name it" (.Values.certificates.secret).name }}
 {{- end -}}
 {{- end -}}
 
@@ -85,16 +85,16 @@ subjects:
 
 {{/* Those that are neither guarded nor audited, with commas between. */}}
 {{- define "rollout-guard.excludedNamespaces" -}}
-{{- append .Values.webhook.excludeNamespaces .Release.Namespace | uniq | join "," -}}
+{{- append (.Values.webhook.excludeNamespaces | default list) .Release.Namespace | uniq | join "," -}}
 {{- end -}}
 
 {{/* The namespaces that the registration selects, as a selector in kubectl's syntax. */}}
 {{- define "rollout-guard.guardedNamespaces" -}}
 {{- $terms := list (printf "kubernetes.io/metadata.name notin (%s)" (include "rollout-guard.excludedNamespaces" .)) -}}
-{{- range $key, $value := .Values.webhook.namespaceSelector.matchLabels -}}
+{{- range $key, $value := (.Values.webhook.namespaceSelector).matchLabels -}}
   {{- $terms = append $terms (printf "%s=%s" $key $value) -}}
 {{- end -}}
-{{- range .Values.webhook.namespaceSelector.matchExpressions -}}
+{{- range (.Values.webhook.namespaceSelector).matchExpressions -}}
   {{- $listed := printf "%s %s (%s)" .key (lower .operator) (join "," .values) -}}
   {{- $terms = append $terms (get (dict "Exists" .key "DoesNotExist" (printf "!%s" .key)) .operator | default $listed) -}}
 {{- end -}}

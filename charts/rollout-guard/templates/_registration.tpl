@@ -1,5 +1,5 @@
 {{- define "rollout-guard.registrationMetadata" -}}
-{{- $annotations := deepCopy .Values.webhook.annotations -}}
+{{- $annotations := deepCopy (.Values.webhook.annotations | default dict) -}}
 {{- if eq .Values.certificates.source "certManager" -}}
   {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace (include "rollout-guard.name" .)) -}}
 {{- end -}}
@@ -26,7 +26,7 @@ clientConfig:
     namespace: {{ $root.Release.Namespace | quote }}
     port: {{ $root.Values.service.port }}
     path: {{ last . }}
-  {{- if and (eq $certificates.source "secret") $certificates.secret.caBundle }}
+  {{- if and (eq $certificates.source "secret") ($certificates.secret).caBundle }}
   caBundle: {{ b64enc $certificates.secret.caBundle }}
   {{- end }}
 {{- end -}}
@@ -46,7 +46,7 @@ whose label is absent or is no mode is in the configured mode.
 {{- end -}}
 {{- $excluded := include "rollout-guard.excludedNamespaces" $root | splitList "," -}}
 {{- $byName := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded -}}
-{{- $selector := deepCopy $root.Values.webhook.namespaceSelector -}}
+{{- $selector := deepCopy ($root.Values.webhook.namespaceSelector | default dict) -}}
 {{- $_ := set $selector "matchExpressions" (concat (list $byName $byMode) ($selector.matchExpressions | default list)) -}}
 namespaceSelector:
   {{- toYaml $selector | nindent 2 }}
@@ -63,7 +63,7 @@ namespaceSelector:
 
 {{/*
 The API server evaluates these itself, so what they leave out works while we are down and never
-waits for a timeout. They must name every field that a rule reads. A mutating webhook is matched
+waits for a timeout. A mutating webhook is matched
 before the schema is checked, so for it `object` may have any shape.
 */}}
 {{- define "rollout-guard.matchConditions" -}}
@@ -92,21 +92,56 @@ matchConditions:
   - name: update-changes-what-is-judged
     expression: |-
       request.operation != 'UPDATE' || request.?subResource.orValue('') == 'status' ||
-      {{- if .mutating }} {{ include "rollout-guard.isMap" "object.?spec" }} &&{{ end }} (
-        request.kind.kind == 'Rollout' ?
-          ['strategy', 'progressDeadlineSeconds', 'progressDeadlineAbort', 'minReadySeconds',
-           'revisionHistoryLimit'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) :
-        request.kind.kind == 'Experiment' ?
-          ['analyses', 'duration', 'dryRun', 'measurementRetention',
-           'scaleDownDelaySeconds'].exists(field, object.?spec[?field] != oldObject.?spec[?field]) ||
-          object.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) !=
-          oldObject.?spec.?templates.orValue([]).map(template, template.?name.orValue('')) :
+      {{- if .mutating }}
+      {{- /* An update of a Rollout never gets the default, and only keeps one that is stored. */}}
+      {{ include "rollout-guard.isMap" "object.?spec" }} && (request.kind.kind == 'Rollout' ?
+        oldObject.?spec.?progressDeadlineAbort.orValue(false) == true :
         object.?spec != oldObject.?spec)
-      {{- if not .mutating }} ||
+      {{- else }}
+      {{- $fields := .root.Files.Get "files/judged-fields.yaml" | fromYaml }}
+      (request.kind.kind == 'Rollout' ?
+        {{- include "rollout-guard.changes" $fields.Rollout | nindent 8 }} :
+      request.kind.kind == 'Experiment' ?
+        {{- include "rollout-guard.changes" $fields.Experiment | nindent 8 }} :
+        object.?spec != oldObject.?spec) ||
       [object, oldObject].exists(side, side.metadata.?annotations.orValue({}).exists(key,
         key.startsWith('waive.rollout-guard.io/') &&
         object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
       {{- end }}
+{{- end -}}
+
+{{/*
+Takes a kind's part of files/judged-fields.yaml. True if the update changes what those fields mean.
+Most updates leave their JSON alone, which is cheap to see. A long list of steps is left to us.
+*/}}
+{{- define "rollout-guard.changes" -}}
+{{ keys . | sortAlpha | toJson }}.exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
+{{- if .strategy }}
+  [object, oldObject].exists(side, size(side.?spec.?strategy.?canary.?steps.orValue([])) > 200) ||
+{{- end }}
+  [[object.spec, oldObject.spec].map(v0, {{ include "rollout-guard.meaning" (list . 0) | indent 2 | trim }})
+  ].exists(both, both[0] != both[1]))
+{{- end -}}
+
+{{/* Takes fields and a depth N. Lists what those fields of the CEL variable vN mean. */}}
+{{- define "rollout-guard.meaning" -}}
+{{- $depth := last . -}}
+{{- $next := add1 $depth -}}
+{{- $terms := list -}}
+{{- $blocks := list -}}
+{{- range $name, $shape := first . -}}
+  {{- $field := printf "v%d.?%s" $depth $name -}}
+  {{- if empty $shape -}}
+    {{- $terms = append $terms (printf "dyn(%s.orValue(%s))" $field (toJson $shape)) -}}
+  {{- else if kindIs "string" $shape -}}
+    {{- $terms = append $terms (printf "dyn(%s%s)" $field (ternary ".hasValue()" "" (eq $shape "present"))) -}}
+  {{- else if kindIs "map" $shape -}}
+    {{- $blocks = append $blocks (printf "\ndyn(%s.optMap(v%d, %s))" $field $next (include "rollout-guard.meaning" (list $shape $next))) -}}
+  {{- else -}}
+    {{- $blocks = append $blocks (printf "\ndyn(%s.orValue([]).map(v%d, %s))" $field $next (include "rollout-guard.meaning" (list (first $shape) $next))) -}}
+  {{- end -}}
+{{- end -}}
+[{{ concat $terms $blocks | join ", " | replace " \n" "\n" | replace "\n" "\n  " }}]
 {{- end -}}
 
 {{/* Both take an optional CEL value. Selecting a field of a list is an error, even with `.?`. */}}

@@ -1,6 +1,6 @@
 {{- if eq .Values.certificates.source "certManager" }}
 {{- $name := include "rollout-guard.name" . }}
-{{- $issuerRef := .Values.certificates.certManager.issuerRef }}
+{{- $issuerRef := (.Values.certificates.certManager).issuerRef }}
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:

@@ -1,4 +1,4 @@
-{{- if .Values.dashboard.enabled }}
+{{- if (.Values.dashboard).enabled }}
 {{- $metadata := include "rollout-guard.suffixedMetadata" (list . "-dashboard") | fromYaml }}
 apiVersion: v1
 kind: ConfigMap

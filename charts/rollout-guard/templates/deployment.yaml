@@ -7,7 +7,7 @@
 {{- if eq (int .Values.ports.webhook) (int .Values.ports.admin) }}
 {{- fail "ports.webhook and ports.admin must differ" }}
 {{- end }}
-{{- if and .Values.audit.policyReports (not .Values.audit.enabled) }}
+{{- if and (.Values.audit).policyReports (not (.Values.audit).enabled) }}
 {{- fail "audit.policyReports needs audit.enabled" }}
 {{- end }}
 apiVersion: apps/v1
@@ -15,7 +15,7 @@ kind: Deployment
 metadata:
   {{- include "rollout-guard.metadata" . | nindent 2 }}
 spec:
-  {{- if not .Values.autoscaling.enabled }}
+  {{- if not (.Values.autoscaling).enabled }}
   replicas: {{ .Values.replicas }}
   {{- end }}
   strategy:
@@ -26,7 +26,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "rollout-guard.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- merge (include "rollout-guard.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       {{- with .Values.podAnnotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
@@ -60,17 +60,17 @@ spec:
             {{- with .Values.argoVersion }}
             - --argo-version={{ . }}
             {{- end }}
-            {{- if .Values.audit.enabled }}
-            - --audit-interval={{ .Values.audit.interval }}
+            {{- if (.Values.audit).enabled }}
+            - --audit-interval={{ required "audit.interval must have a value" .Values.audit.interval }}
             - {{ printf "--audit-namespaces=%s" (include "rollout-guard.guardedNamespaces" .) | quote }}
             - --lease={{ $name }}
-            {{- if .Values.audit.policyReports }}
+            {{- if (.Values.audit).policyReports }}
             - --policy-reports
             {{- end }}
             {{- else }}
             - --audit-interval=0
             {{- end }}
-            {{- if not .Values.events.enabled }}
+            {{- if not (.Values.events).enabled }}
             - --no-events
             {{- end }}
             {{- if $tlsSecret }}
@@ -78,7 +78,7 @@ spec:
             - --tls-key=/etc/rollout-guard/tls/tls.key
             {{- else }}
             - --ca-secret={{ $name }}-ca
-            - --ca-overlap={{ .Values.certificates.selfManaged.overlap }}
+            - --ca-overlap={{ required "certificates.selfManaged.overlap must have a value" (.Values.certificates.selfManaged).overlap }}
             - --service={{ $name }}
             - --webhook-configuration={{ $name }}
             {{- end }}

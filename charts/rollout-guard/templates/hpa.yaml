@@ -1,4 +1,4 @@
-{{- if .Values.autoscaling.enabled }}
+{{- if (.Values.autoscaling).enabled }}
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
@@ -9,12 +9,12 @@ spec:
     kind: Deployment
     name: {{ include "rollout-guard.name" . }}
   minReplicas: {{ .Values.autoscaling.minReplicas }}
-  maxReplicas: {{ .Values.autoscaling.maxReplicas }}
+  maxReplicas: {{ required "autoscaling.maxReplicas must have a value" .Values.autoscaling.maxReplicas }}
   metrics:
     - type: Resource
       resource:
         name: cpu
         target:
           type: Utilization
-          averageUtilization: {{ .Values.autoscaling.targetCPUUtilization }}
+          averageUtilization: {{ required "autoscaling.targetCPUUtilization must have a value" .Values.autoscaling.targetCPUUtilization }}
 {{- end }}

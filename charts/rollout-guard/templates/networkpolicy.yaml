@@ -20,7 +20,7 @@ spec:
     {{- end }}
   egress:
     - ports:
-        {{- range .apiServerPorts }}
+        {{- range required "networkPolicy.apiServerPorts must have a value" .apiServerPorts }}
         - {protocol: TCP, port: {{ . }}}
         {{- end }}
     # Some clusters, such as AKS, give pods the API server by name.

@@ -23,7 +23,7 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [get]
-  {{- if .Values.audit.enabled }}
+  {{- if (.Values.audit).enabled }}
   # What past releases left behind.
   - apiGroups: [argoproj.io]
     resources: [analysisruns, experiments]
@@ -32,7 +32,7 @@ rules:
     resources: [replicasets]
     verbs: [list]
   {{- end }}
-  {{- if .Values.audit.policyReports }}
+  {{- if (.Values.audit).policyReports }}
   {{- range $group, $resource := dict "openreports.io" "reports" "wgpolicyk8s.io" "policyreports" }}
   - apiGroups: [{{ $group }}]
     resources: [{{ $resource }}]
@@ -44,7 +44,7 @@ rules:
     verbs: [create, patch, delete]
   {{- end }}
   {{- end }}
-  {{- if .Values.events.enabled }}
+  {{- if (.Values.events).enabled }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

@@ -1,9 +1,9 @@
-{{- if .Values.serviceMonitor.enabled }}
+{{- if (.Values.serviceMonitor).enabled }}
 {{- $metadata := include "rollout-guard.metadata" . | fromYaml }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- merge $metadata (dict "labels" .Values.serviceMonitor.labels) | toYaml | nindent 2 }}
+  {{- merge $metadata (pick .Values.serviceMonitor "labels") | toYaml | nindent 2 }}
 spec:
   selector:
     matchLabels:

@@ -1,6 +1,6 @@
 {{- $mode := include "rollout-guard.mode" . }}
-{{- $closed := ternary (list "CREATE" "UPDATE") (list "CREATE") .Values.webhook.failClosedOnUpdate }}
-{{- $open := ternary list (list "UPDATE") .Values.webhook.failClosedOnUpdate }}
+{{- $closed := ternary (list "CREATE" "UPDATE") (list "CREATE") (not (empty .Values.webhook.failClosedOnUpdate)) }}
+{{- $open := ternary list (list "UPDATE") (not (empty .Values.webhook.failClosedOnUpdate)) }}
 {{- $enforced := list "enforce" }}
 {{- /* The names stay the same under all values, so an upgrade never adds an entry without a caBundle. */}}
 {{- $webhooks := list
@@ -19,7 +19,7 @@ webhooks:
   {{- if has $mode .modes }}{{ $templates = append $templates "clusteranalysistemplates" }}{{ end }}
   - name: {{ .name }}.rollout-guard.io
     failurePolicy: {{ .failurePolicy }}
-    sideEffects: {{ ternary "NoneOnDryRun" "None" $.Values.events.enabled }}
+    sideEffects: {{ ternary "NoneOnDryRun" "None" (not (empty ($.Values.events).enabled)) }}
     {{- include "rollout-guard.call" (list $ "/validate") | nindent 4 }}
     {{- include "rollout-guard.namespacesIn" (list $ .modes) | nindent 4 }}
     rules:
@@ -30,5 +30,5 @@ webhooks:
       {{- include "rollout-guard.rule" (list (list "UPDATE") (list "rollouts/status")) | nindent 6 }}
       {{- include "rollout-guard.rule" (list (list "DELETE") $templates) | nindent 6 }}
       {{- end }}
-    {{- include "rollout-guard.matchConditions" (dict "mutating" false) | nindent 4 }}
+    {{- include "rollout-guard.matchConditions" (dict "mutating" false "root" $) | nindent 4 }}
   {{- end }}

@@ -1,0 +1,82 @@
+# The fields of a spec whose change is sent to the webhook. A test compares them with those that the
+# code reads, and _registration.tpl turns them into CEL.
+#
+# Argo writes a Rollout back from its Go types, which leave out most zero values. So each field has:
+#   '', 0, false, [], {}   the value that means the same as leaving it out
+#   optional               every value differs from leaving it out: a pointer in Go
+#   present                only whether it is there counts
+#   a map, or a list of one map, for the fields inside
+Rollout:
+  minReadySeconds: 0
+  progressDeadlineAbort: false
+  progressDeadlineSeconds: optional
+  revisionHistoryLimit: optional
+  strategy:
+    blueGreen:
+      activeService: ''
+      previewService: ''
+      previewReplicaCount: optional
+      autoPromotionEnabled: optional
+      autoPromotionSeconds: 0
+      scaleDownDelaySeconds: optional
+      scaleDownDelayRevisionLimit: optional
+      antiAffinity: &antiAffinity
+        preferredDuringSchedulingIgnoredDuringExecution: {weight: 0}
+        requiredDuringSchedulingIgnoredDuringExecution: present
+      prePromotionAnalysis: &analysis
+        templates: [{templateName: '', clusterScope: false}]
+        args: &args [{name: '', value: '', valueFrom: optional}]
+        dryRun: []
+        measurementRetention: []
+      postPromotionAnalysis: *analysis
+    canary:
+      canaryService: ''
+      stableService: ''
+      maxSurge: optional
+      maxUnavailable: optional
+      minPodsPerReplicaSet: optional
+      scaleDownDelaySeconds: optional
+      dynamicStableScale: false
+      antiAffinity: *antiAffinity
+      pingPong: optional
+      analysis: {<<: *analysis, startingStep: optional}
+      trafficRouting:
+        alb: {rootService: ''}
+        istio: {destinationRule: present}
+        ambassador: present
+        apisix: present
+        appMesh: present
+        nginx: present
+        smi: present
+        traefik: present
+        plugins: {}
+        managedRoutes: []
+        maxTrafficWeight: optional
+      steps:
+        - setWeight: optional
+          pause: optional
+          plugin: present
+          analysis: *analysis
+          setCanaryScale: {weight: optional, replicas: optional, matchTrafficWeight: false}
+          setHeaderRoute:
+            name: ''
+            match: [{headerValue: &match {exact: '', prefix: '', regex: ''}}]
+          setMirrorRoute:
+            name: ''
+            match: [{method: *match, path: *match}]
+          experiment:
+            duration: ''
+            dryRun: []
+            scaleDownDelaySeconds: optional
+            templates: [{name: '', specRef: '', replicas: optional, weight: optional}]
+            analyses:
+              - {name: '', templateName: '', clusterScope: false, requiredForCompletion: false, args: *args}
+Experiment:
+  duration: ''
+  dryRun: []
+  measurementRetention: []
+  progressDeadlineSeconds: optional
+  scaleDownDelaySeconds: optional
+  templates: [{name: '', minReadySeconds: 0, selector: {matchLabels: {}, matchExpressions: []}}]
+  analyses:
+    - {name: '', templateName: '', clusterScope: false, requiredForCompletion: false, args: []}
