@@ -47,7 +47,7 @@ struct Identity {
 pub enum BaselineError {
     #[error("cannot read the baseline: {0}; --write-baseline makes one")]
     Unreadable(#[from] std::io::Error),
-    #[error("this is no baseline: {}; --write-baseline makes one", printable(&.0.to_string()))]
+    #[error("this file is not a baseline: {}; --write-baseline makes one", printable(&.0.to_string()))]
     Malformed(#[from] serde_json::Error),
     #[error("the baseline has version {0}, and this rollout-guard reads version {VERSION}")]
     Version(u64),
@@ -96,6 +96,22 @@ impl Baseline {
         format!("{{\n  \"version\": {VERSION},\n  \"findings\": [{}\n  ]\n}}\n", findings.join(","))
     }
 
+    /// Drops the entries that cover no finding, among those that this run `would_show` by their file
+    /// and level. Says how many.
+    pub(crate) fn prune(
+        &mut self,
+        report: &Report,
+        would_show: impl Fn(&str, Level) -> bool,
+    ) -> usize {
+        let found: Vec<Known> = report.entries.iter().map(Known::of).collect();
+        let used: HashSet<usize> =
+            covers(&marks(&self.findings), &marks(&found)).into_iter().flatten().collect();
+        let before = self.findings.len();
+        let mut is_used = (0..before).map(|index| used.contains(&index));
+        self.findings.retain(|it| is_used.next() == Some(true) || !would_show(&it.file, it.level));
+        before - self.findings.len()
+    }
+
     /// Takes the known findings out of the report. Each covers one, unless its level has risen.
     pub fn subtract_from(self, report: &mut Report) {
         let found: Vec<Known> = report.entries.iter().map(Known::of).collect();
@@ -124,6 +140,8 @@ fn stale_note<'a>(unused: impl Iterator<Item = &'a Known>, report: &Report) -> O
     let is_stale = |it: &&Known| it.level > Level::Advice && checked.contains(it.file.as_str());
     let stale = unused.filter(is_stale).count();
     let findings = counted(stale, "finding");
-    let note = format!("the baseline has {findings} too many now; --write-baseline tightens it");
+    let note = format!(
+        "the baseline lists {findings} that the files no longer have; --prune-baseline removes such entries"
+    );
     (stale > 0).then(|| Notice::new(note))
 }

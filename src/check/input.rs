@@ -1,19 +1,18 @@
 //! Everything that the paths hold, as typed objects. No text is kept.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::index::{Definition, Index};
 use super::key::Key;
 use crate::argo::{ArgoVersion, Kind, Labels, Object, ObjectRef, Unreadable};
-use crate::files::{self, Decoded, Place, Source};
+use crate::files::{self, Decoded, Place, Source, Written};
 use crate::report::Notice;
-use crate::rules::{Finding, unknown_fields};
+use crate::rules::{Finding, duplicate_key, unknown_fields};
 
 /// What to read, and how.
 #[derive(Clone, Copy)]
@@ -28,6 +27,8 @@ pub struct Selection<'a> {
 
 pub struct Input {
     pub(super) files: Vec<File>,
+    /// The names of the files that hold none of our objects.
+    others: HashSet<String>,
     pub notes: Vec<Notice>,
     pub errors: Vec<Notice>,
 }
@@ -47,24 +48,35 @@ pub(super) enum Item {
 pub(super) struct ArgoItem {
     pub id: ObjectRef,
     pub object: Result<Object, Unreadable>,
-    pub unknown_fields: Vec<Finding>,
+    /// What only the text shows: unknown fields, unquoted text and duplicate keys.
+    pub of_text: Vec<Finding>,
     fingerprint: u64,
 }
 
 impl Input {
     pub fn read(selection: Selection<'_>) -> Self {
         let (sources, errors) = files::discover(selection.paths, selection.excluded);
-        let manifests = files::read_all(&sources, |value| Item::of(&value, selection));
-        let mut input = Self { files: Vec::new(), notes: Vec::new(), errors };
+        let manifests = files::read_all_written(&sources, |written| Item::of(written, selection));
+        let mut input =
+            Self { files: Vec::new(), others: HashSet::new(), notes: Vec::new(), errors };
         for (source, mut manifest) in sources.into_iter().zip(manifests) {
+            let is_skipped = !manifest.notes.is_empty();
             input.notes.extend(manifest.notes);
             input.errors.extend(manifest.errors);
             if !manifest.objects.is_empty() {
                 manifest.objects.shrink_to_fit();
                 input.files.push(File { source, items: manifest.objects, edited: None });
+            } else if !is_skipped {
+                input.others.insert(source.name);
             }
         }
         input
+    }
+
+    /// The names of the files that were read and not skipped.
+    pub(crate) fn into_names(mut self) -> HashSet<String> {
+        self.others.extend(self.files.into_iter().map(|file| file.source.name));
+        self.others
     }
 
     /// Each of Argo's objects, or why it cannot be read.
@@ -149,7 +161,8 @@ impl File {
 }
 
 impl Item {
-    pub fn of(value: &Value, selection: Selection<'_>) -> Self {
+    pub fn of(written: Written, selection: Selection<'_>) -> Self {
+        let value = &written.value;
         let metadata = &value["metadata"];
         let text = |key| metadata[key].as_str().filter(|text| !text.is_empty());
         let name = text("name").or(text("generateName")).unwrap_or_default();
@@ -162,14 +175,16 @@ impl Item {
             Ok(object) => object.id().clone(),
             Err(_) => ObjectRef::new(kind, text("namespace").unwrap_or(selection.namespace), name),
         };
-        let unknown_fields = match &object {
+        let mut of_text = match &object {
             Ok(object) if object.is_made_by_argo() => Vec::new(),
             _ => unknown_fields(&id, value, selection.version),
         };
+        of_text
+            .extend(written.duplicate_keys.into_iter().filter_map(|key| duplicate_key(&id, key)));
         let mut hasher = DefaultHasher::new();
         if kind.is_template() {
             (&value["spec"], &metadata["annotations"]).hash(&mut hasher);
         }
-        Self::Argo(ArgoItem { id, object, unknown_fields, fingerprint: hasher.finish() })
+        Self::Argo(ArgoItem { id, object, of_text, fingerprint: hasher.finish() })
     }
 }

@@ -31,7 +31,7 @@ impl ObjectSet for Files<'_> {
         let world = World::new(&labels, &templates);
         let no_metadata = Metadata::default();
         let metadata = item.object.as_ref().map_or(&no_metadata, Object::metadata);
-        ask(Question::Text { metadata, findings: &item.unknown_fields }, &world);
+        ask(Question::Text { metadata, findings: &item.of_text }, &world);
         if let Ok(object) = &item.object {
             ask(Question::Object(object), &world);
         }
@@ -52,7 +52,7 @@ pub(super) fn missing_defaults(input: &Input, config: &Config) -> Vec<(Key, Adde
         let mode = config.mode_in(&namespaces.labels(&item.id.namespace, file.path()));
         // A default beside its own misspelling would hide what the author meant.
         if let (Ok(object), Mode::Enforce) = (&item.object, mode)
-            && !item.unknown_fields.iter().any(|finding| finding.level == Level::Deny)
+            && !item.of_text.iter().any(|finding| finding.level == Level::Deny)
         {
             let defaults = defaults_for(config, object, None);
             missing.extend(defaults.into_iter().map(|default| (key, default)));

@@ -1,12 +1,13 @@
 //! `rollout-guard check`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::output::{self, ReportArgs};
 use super::policy_args::PolicyArgs;
 use crate::check::{Baseline, Checker, Input, Selection};
-use crate::files::write_atomically;
+use crate::files::{display_name, write_atomically};
 use crate::report::{Notice, Report};
 use crate::text::counted;
 
@@ -45,6 +46,10 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "diff"])]
     write_baseline: Option<PathBuf>,
 
+    /// Remove from the --baseline file the findings that are gone, and add none
+    #[arg(long, requires = "baseline", conflicts_with = "diff")]
+    prune_baseline: bool,
+
     /// Apply the fixes that have one right answer, and write the defaults into the files
     #[arg(long)]
     fix: bool,
@@ -65,7 +70,8 @@ pub fn run(args: &Args) -> ExitCode {
 
 fn check(args: &Args) -> Result<Report, Notice> {
     let config = args.policy.config()?;
-    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    args.write_baseline.as_deref().map(refuse_other_file).transpose()?;
+    let mut baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let engine = args.policy.engine(&config);
     let selection = Selection {
         paths: &args.paths,
@@ -80,7 +86,12 @@ fn check(args: &Args) -> Result<Report, Notice> {
         (false, true) => check.write(check.fix(&mut input), &mut input),
         (false, false) => check.report(&input),
     };
-    drop(input);
+    let read = input.into_names();
+    if let Some((baseline, path)) = baseline.as_mut().zip(args.baseline.as_deref())
+        && args.prune_baseline
+    {
+        prune_baseline(baseline, path, args, &read, &mut report);
+    }
     report.notes.extend(args.policy.version_note());
     let written = args.write_baseline.as_deref().map(|path| write_baseline(path, &mut report));
     if let Some(baseline) = baseline.or(written.flatten()) {
@@ -93,8 +104,9 @@ fn check(args: &Args) -> Result<Report, Notice> {
 fn print_diff(check: &Checker<'_>, input: &mut Input) -> Result<Report, Notice> {
     let mut report = check.report(input);
     let fixes = check.fix(input);
-    output::print(&fixes.diff(input))?;
-    report.notes.extend(fixes.notes(input));
+    let (patch, obstacles) = fixes.patch(input);
+    output::print(&patch)?;
+    report.notes.extend(fixes.notes(input).into_iter().chain(obstacles));
     let files = counted(fixes.file_count(), "file");
     report.notes.push(Notice::new(format!("--fix would change {files}")));
     Ok(report)
@@ -105,17 +117,57 @@ fn read_baseline(path: &Path) -> Result<Baseline, Notice> {
         .map_err(|error| Notice::in_file(&path.to_string_lossy(), error.to_string()))
 }
 
+/// In `--write-baseline deploy/*.yaml`, the shell makes the first manifest the file to write.
+fn refuse_other_file(path: &Path) -> Result<(), Notice> {
+    let has_content = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    if has_content && Baseline::read(path).is_err() {
+        let message = "--write-baseline will not overwrite this file, which is not a baseline that it \
+                       can read; name another file, as in: --write-baseline baseline.json PATH";
+        return Err(Notice::in_file(&path.to_string_lossy(), message));
+    }
+    Ok(())
+}
+
 fn write_baseline(path: &Path, report: &mut Report) -> Option<Baseline> {
     let baseline = Baseline::of(report);
+    save_baseline(&baseline, path, report).then_some(baseline)
+}
+
+/// A run on a part of the repository leaves the entries of the rest alone.
+fn prune_baseline(
+    baseline: &mut Baseline,
+    path: &Path,
+    args: &Args,
+    read: &HashSet<String>,
+    report: &mut Report,
+) {
+    let folders: Vec<_> = args.paths.iter().map(|path| display_name(path)).collect();
+    let is_deleted = |file: &Path| {
+        let holds_it = |folder: &String| match folder.trim_end_matches('/') {
+            "." => file.is_relative() && !file.starts_with("..") && file.extension().is_some(),
+            folder => file.starts_with(folder),
+        };
+        folders.iter().any(holds_it) && file.try_exists().is_ok_and(|exists| !exists)
+    };
+    let pruned = baseline.prune(report, |file, level| {
+        level >= args.report.lowest() && (read.contains(file) || is_deleted(Path::new(file)))
+    });
+    if pruned == 0 || save_baseline(baseline, path, report) {
+        let message = format!("removed {} from the baseline", counted(pruned, "finding"));
+        report.notes.push(Notice::in_file(&path.to_string_lossy(), message));
+    }
+}
+
+fn save_baseline(baseline: &Baseline, path: &Path, report: &mut Report) -> bool {
     let cause = if report.is_complete() {
         match write_atomically(path, baseline.to_json().as_bytes()) {
-            Ok(()) => return Some(baseline),
+            Ok(()) => return true,
             Err(error) => error.to_string(),
         }
     } else {
-        "not everything could be checked".to_owned()
+        "not everything could be checked; mend the other errors first".to_owned()
     };
     let message = format!("cannot write the baseline: {cause}");
     report.errors.push(Notice::in_file(&path.to_string_lossy(), message));
-    None
+    false
 }

@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use super::identify::misnamed;
 use super::kustomize::{Kustomizations, Looks};
 use super::lines::{LineIndex, slice};
 use super::yaml::{self, Malformed, Node, Reader};
 use super::{Source, helm};
 use crate::argo::{FieldPath, Kind};
 use crate::report::{Location, Notice};
-use crate::text::quoted;
 
 /// After this many, the file is probably not YAML at all.
 const MAX_ERRORS_PER_FILE: usize = 5;
@@ -22,6 +22,12 @@ pub struct Place {
     pub document: usize,
     /// Empty, or the item of a `List`.
     pub within: FieldPath,
+}
+
+/// An object, with what only its text shows.
+pub(crate) struct Written {
+    pub value: Value,
+    pub duplicate_keys: Vec<FieldPath>,
 }
 
 /// What one input holds. It has no text and no positions: a [`Locator`](super::Locator) finds those.
@@ -48,7 +54,7 @@ impl<T> Manifest<T> {
 pub(super) fn read<T>(
     source: &Source,
     kustomizations: &Kustomizations,
-    keep: &impl Fn(Value) -> T,
+    keep: &impl Fn(Written) -> T,
 ) -> Manifest<T> {
     let is_found_json = source.is_found() && source.name.to_lowercase().ends_with(".json");
     let text = match source.read() {
@@ -74,6 +80,10 @@ pub(super) fn read<T>(
 
 /// The objects of a text that is known to be meant for checking, such as one just edited.
 pub fn objects_in<T>(text: &str, keep: &impl Fn(Value) -> T) -> Vec<(Place, T)> {
+    written_in(text, &|written| keep(written.value))
+}
+
+pub(crate) fn written_in<T>(text: &str, keep: &impl Fn(Written) -> T) -> Vec<(Place, T)> {
     Scan::of(text, keep).objects
 }
 
@@ -81,18 +91,18 @@ struct Scan<T> {
     objects: Vec<(Place, T)>,
     /// Each with the document that it is in.
     malformed: Vec<(Range<usize>, Malformed)>,
-    unserved: Vec<Malformed>,
+    misnamed: Vec<Malformed>,
     /// The documents that hold Argo's kinds.
     ours: Vec<Range<usize>>,
     looks: Looks,
 }
 
 impl<T> Scan<T> {
-    fn of(text: &str, keep: &impl Fn(Value) -> T) -> Self {
+    fn of(text: &str, keep: &impl Fn(Written) -> T) -> Self {
         let mut scan = Self {
             objects: Vec::new(),
             malformed: Vec::new(),
-            unserved: Vec::new(),
+            misnamed: Vec::new(),
             ours: Vec::new(),
             looks: Looks::Whole,
         };
@@ -119,13 +129,23 @@ impl<T> Scan<T> {
         node: &Node,
         place: Place,
         implied: Option<(&str, &str)>,
-        keep: &impl Fn(Value) -> T,
+        keep: &impl Fn(Written) -> T,
     ) -> Result<bool, Malformed> {
         let text_of = |key| node.get(key).and_then(Node::as_str);
-        let Some((api_version, kind)) = text_of("apiVersion").zip(text_of("kind")).or(implied)
-        else {
-            return Ok(false);
+        let (api_version, kind) = match (text_of("apiVersion"), text_of("kind"), implied) {
+            (None, _, Some((api_version, kind))) | (_, None, Some((api_version, kind)))
+                if !kind.is_empty() =>
+            {
+                (Some(api_version), Some(kind))
+            }
+            (api_version, kind, _) => (api_version, kind),
         };
+        let is_list = kind.is_some_and(|kind| kind.ends_with("List"));
+        if !is_list && let Some(why) = misnamed(node, api_version, kind) {
+            self.misnamed.push(why);
+            return Ok(true);
+        }
+        let Some((api_version, kind)) = api_version.zip(kind) else { return Ok(false) };
         if let Some(item_kind) = kind.strip_suffix("List") {
             let mut is_ours = false;
             for (index, item) in node.get("items").map_or(&[][..], Node::items).iter().enumerate() {
@@ -135,20 +155,18 @@ impl<T> Scan<T> {
             }
             return Ok(is_ours);
         }
-        let is_ours = Kind::from_name(kind).is_some() && api_version.starts_with(Kind::GROUP);
-        if is_ours && api_version != Kind::API_VERSION {
-            let span = node.locate(FieldPath::of("apiVersion").segments());
-            let cause =
-                format!("{kind} is in {}, not in {}", Kind::API_VERSION, quoted(api_version));
-            self.unserved.push(Malformed { span, cause });
-        } else if (is_ours || (api_version, kind) == ("v1", "Namespace"))
+        let is_ours = Kind::from_name(kind).is_some() && api_version == Kind::API_VERSION;
+        if (is_ours || (api_version, kind) == ("v1", "Namespace"))
             && let Value::Object(mut object) = node.to_value()?
         {
             object.insert("apiVersion".to_owned(), api_version.into());
             object.insert("kind".to_owned(), kind.into());
             let object = Value::Object(object);
             self.looks = self.looks.max(if is_ours { Looks::of(&object) } else { Looks::Whole });
-            self.objects.push((place, keep(object)));
+            self.objects.push((
+                place,
+                keep(Written { value: object, duplicate_keys: node.duplicate_keys() }),
+            ));
         }
         Ok(is_ours)
     }
@@ -179,7 +197,7 @@ impl<T> Scan<T> {
 
     fn into_manifest(self, source: &Source, text: &str) -> Manifest<T> {
         let mut manifest = Manifest { objects: self.objects, ..Manifest::default() };
-        if self.malformed.is_empty() && self.unserved.is_empty() {
+        if self.malformed.is_empty() && self.misnamed.is_empty() {
             return manifest;
         }
         let lines = LineIndex::new(text);
@@ -188,9 +206,9 @@ impl<T> Scan<T> {
             let location = Some(Location { file: source.name.clone(), position });
             Notice { location, message: format!("{doing}: {cause}") }
         };
-        let unserved = self.unserved.into_iter().map(|why| notice("cannot check the object", why));
+        let misnamed = self.misnamed.into_iter().map(|why| notice("cannot check the object", why));
         let malformed = self.malformed.into_iter().map(|(_, why)| notice("cannot parse", why));
-        manifest.errors.extend(unserved.chain(malformed));
+        manifest.errors.extend(misnamed.chain(malformed));
         manifest
     }
 }

@@ -5,10 +5,12 @@ mod decode;
 mod discover;
 mod edit;
 mod helm;
+mod identify;
 mod kustomize;
 mod lines;
 mod locate;
 mod manifest;
+mod replace;
 mod source;
 mod yaml;
 
@@ -18,13 +20,24 @@ pub use discover::discover;
 pub use edit::{Change, Edited, Refusal, edit};
 pub use locate::Locator;
 pub use manifest::{Manifest, Place, objects_in};
-pub use source::{Source, read_text, write_atomically};
+pub use replace::write_atomically;
+pub use source::{Source, read_text};
 pub use yaml::{SyntaxError, parse_documents};
+
+pub(crate) use manifest::{Written, written_in};
+pub(crate) use source::display_name;
 
 /// What each source holds, keeping of each object only what `keep` makes of it.
 pub fn read_all<T: Send>(
     sources: &[Source],
     keep: impl Fn(serde_json::Value) -> T + Sync,
+) -> Vec<Manifest<T>> {
+    read_all_written(sources, |written| keep(written.value))
+}
+
+pub(crate) fn read_all_written<T: Send>(
+    sources: &[Source],
+    keep: impl Fn(Written) -> T + Sync,
 ) -> Vec<Manifest<T>> {
     let kustomizations = kustomize::Kustomizations::around(sources);
     crate::parallel::map(sources, |source| manifest::read(source, &kustomizations, &keep))

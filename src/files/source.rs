@@ -1,7 +1,7 @@
 //! One input: a file, a pipe or standard input.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::decode::{BOM, Decoded, decode};
@@ -104,37 +104,8 @@ fn text_of(bytes: &[u8]) -> io::Result<Decoded> {
     Ok(decoded)
 }
 
-/// Readers see the old file or the new one, never a part. Links and permissions are kept.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let old = fs::metadata(&path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-        let cause = "it is read-only, or not a regular file";
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, cause));
-    }
-    let folder = path.parent().unwrap_or(&path);
-    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Some(old) = old {
-        keep_owner(new.as_file(), &old);
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.write_all(bytes)?;
-    new.as_file().sync_data()?;
-    new.persist(&path).map(drop).map_err(|failure| failure.error)
-}
-
-/// Root in a container must not take over the user's files. Nobody else may give a file away.
-#[cfg(unix)]
-fn keep_owner(file: &File, old: &fs::Metadata) {
-    use std::os::unix::fs::{MetadataExt, fchown};
-    let _ = fchown(file, Some(old.uid()), Some(old.gid()));
-}
-
-#[cfg(not(unix))]
-fn keep_owner(_: &File, _: &fs::Metadata) {}
-
 /// Relative to the working directory where possible, which is what code scanning matches on.
-pub(super) fn display_name(path: &Path) -> String {
+pub(crate) fn display_name(path: &Path) -> String {
     let here = path.is_absolute().then(std::env::current_dir).and_then(Result::ok);
     let short = path.strip_prefix(here.as_deref().unwrap_or(Path::new("."))).unwrap_or(path);
     let short = if short.as_os_str().is_empty() { path } else { short };

@@ -12,6 +12,7 @@ mod audit;
 mod background;
 mod conditions;
 mod dry_run;
+mod duplicate_key;
 mod experiment;
 mod jobs;
 mod limits;
@@ -27,6 +28,7 @@ pub use rule::Rule;
 pub use scope::{ChangeScope, HistoryScope};
 pub use unknown_field::unknown_fields;
 
+pub(crate) use duplicate_key::duplicate_key;
 pub(crate) use finding::Findings;
 pub(crate) use passed_arg::PassedArg;
 pub(crate) use pattern_scope::PatternScope;
@@ -55,6 +57,7 @@ pub static RULES: &[&Rule] = &[
     &retry::retry_hangs::RULE,
     &unknown_field::RULE,
     &unknown_field::unquoted::RULE,
+    &duplicate_key::RULE,
     &conditions::condition_invalid::RULE,
     &conditions::condition_type_mismatch::RULE,
     &conditions::condition_constant::RULE,

@@ -56,7 +56,7 @@ fn a_finding_that_is_gone_is_pointed_out() {
     let files = adopted();
     files.write("prod/a.yaml", template("a", &[]));
     let outcome = files.run(&format!("check {CHECK}"));
-    assert!(outcome.code == 0 && outcome.stderr.contains("--write-baseline"), "{outcome}");
+    assert!(outcome.code == 0 && outcome.stderr.contains("--prune-baseline"), "{outcome}");
 }
 
 #[test]
@@ -77,7 +77,43 @@ fn a_baseline_that_cannot_be_trusted_is_refused() {
     assert_eq!(files.read("known.json"), known);
 
     files.run("check prod --baseline absent.json").assert_refused("--write-baseline makes one");
-    files.run("check prod --baseline broken.yaml").assert_refused("this is no baseline");
+    files.run("check prod --baseline broken.yaml").assert_refused("is not a baseline");
     files.write("known.json", r#"{"version": 2}"#);
     files.run("check prod --baseline known.json").assert_refused("has version 2");
+}
+
+#[test]
+fn only_a_baseline_or_an_empty_file_is_overwritten() {
+    let files = adopted().with("b.yaml", template("b", &[])).with("empty.json", "");
+    for other in [&*toothless("c"), r#"{"version": 1}"#, r#"{"version": 2, "findings": []}"#] {
+        files.write("other", other);
+        files.run("check --fix --write-baseline other b.yaml").assert_refused("will not overwrite");
+        assert_eq!((&*files.read("other"), files.read("b.yaml")), (other, template("b", &[])));
+    }
+    for file in ["known.json", "empty.json"] {
+        assert_eq!(files.run(&format!("check b.yaml --write-baseline {file}")).code, 0);
+        assert!(files.read(file).contains("\"findings\": [\n  ]"));
+    }
+}
+
+#[test]
+fn pruning_removes_what_is_gone_from_the_checked_paths_and_adds_nothing() {
+    let names = ["prod/kept", "prod/mended", "prod/deleted", "prod/emptied", "dev/elsewhere"];
+    let files = Workspace::new();
+    for name in names {
+        files.write(&format!("{name}.yaml"), toothless(&name.replace('/', "-")));
+    }
+    files.run("check . --write-baseline known.json");
+    files.write("prod/mended.yaml", template("prod-mended", &[]));
+    files.write("prod/emptied.yaml", "# nothing\n");
+    files.write("prod/new.yaml", toothless("new"));
+    std::fs::remove_file(files.path("prod/deleted.yaml")).unwrap();
+    let (prune, before) = ("prod --baseline known.json --prune-baseline", files.read("known.json"));
+
+    files.run(&format!("check {prune} absent.yaml")).assert_refused("not everything");
+    assert_eq!(files.read("known.json"), before);
+    assert_eq!(files.findings(prune), ["deny cannot-fail prod/new.yaml:8"]);
+    let after = files.read("known.json");
+    assert_eq!(names.map(|name| after.contains(name)), [true, false, false, false, true]);
+    assert!(!after.contains("new"), "{after}");
 }

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Command;
 
-use crate::workspace::{Workspace, in_namespace, template};
+use crate::workspace::{Workspace, files_below, in_namespace, template};
 
 const UNTIDY: &str = r#"# Smoke tests.
 apiVersion: argoproj.io/v1alpha1
@@ -101,4 +102,85 @@ fn a_fix_that_would_bring_another_finding_is_left_to_a_person() {
     let outcome = files.run("check --fix .");
     assert!(outcome.stderr.contains("did not fix limit-not-a-number"), "{outcome}");
     assert!(files.read("a.yaml").contains("'3.0'"));
+}
+
+#[test]
+fn each_edit_is_listed_with_its_line() {
+    let files = Workspace::new().with("a.yaml", template("a", &[]));
+    let note = "added a default: set spec.metrics[0].failureLimit to 0\n --> a.yaml:9:5";
+    let outcome = files.run("check --fix .");
+    assert!(outcome.stderr.contains(note), "{outcome}");
+    assert_eq!(files.read("a.yaml").lines().nth(8), Some("    failureLimit: 0"));
+}
+
+fn git_apply(files: &Workspace, patch: &str) {
+    let outcome = files.execute(Command::new("git").arg("apply"), patch);
+    assert_eq!(outcome.code, 0, "{outcome}\n{patch}");
+}
+
+#[test]
+fn git_makes_of_the_diff_what_fix_makes() {
+    let text = template("a", &[]);
+    let on_top = "spec: {metrics: [{name: m, provider: {web: {url: 'http://shop'}}}]}
+apiVersion: argoproj.io/v1alpha1\nkind: AnalysisTemplate\nmetadata: {name: a}\n";
+    let saved = [
+        ("crlf.yaml", text.replace('\n', "\r\n")),
+        ("cr.yaml", text.replace('\n', "\r")),
+        ("bom.yaml", format!("\u{feff}{on_top}")),
+        ("unended.yaml", text.trim_end().to_owned()),
+        ("mark.yaml", text.replace(">= 1", ">= 1 # \u{200f}")),
+        ("a b/\"é\\\t\n\u{1b}.yaml", text.clone()),
+        ("linked.txt", text.clone()),
+    ];
+    let [patched, fixed] = [(); 2].map(|()| {
+        let files =
+            saved.iter().fold(Workspace::new(), |files, (name, text)| files.with(name, text));
+        symlink("linked.txt", files.path("link.yaml")).unwrap();
+        files
+    });
+    let absolute = patched.path("crlf.yaml");
+    let diff = patched.run(&format!("check --diff ./ {}", absolute.display()));
+    assert!(!diff.stderr.contains("cannot apply") && !diff.stdout.contains('\u{1b}'), "{diff}");
+    git_apply(&patched, &diff.stdout);
+    fixed.run("check --fix .");
+    for (name, text) in &saved {
+        assert_eq!(patched.read(name), fixed.read(name), "{name}");
+        assert_ne!(patched.read(name), *text, "{name}");
+    }
+}
+
+#[test]
+fn a_diff_that_git_cannot_apply_here_says_so() {
+    let text = template("a", &[]);
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (saved, why) in [
+        (utf16, "the file is UTF-16"),
+        ([text.as_bytes(), b"# caf\xe9\n"].concat(), "the file is not valid UTF-8"),
+        (text.replace(">= 1", ">= 1 # \u{85}").into_bytes(), "the file has control characters"),
+    ] {
+        let outcome = Workspace::new().with("a.yaml", saved).run("check --diff .");
+        assert!(outcome.stderr.contains(&format!("cannot apply this patch: {why}")), "{outcome}");
+    }
+    let files = Workspace::new().with("a.yaml", &text).with("below/empty", "");
+    assert!(files.pipe(&text, "check --diff -").stderr.contains("the input is not a file"));
+
+    let outcome = in_shell(&files, "cd below && \"$0\" check --diff ../a.yaml");
+    assert!(outcome.stderr.contains("apply it with: git -C /"), "{outcome}");
+    git_apply(&files, &outcome.stdout);
+}
+
+/// `$0` is the program.
+fn in_shell(files: &Workspace, line: &str) -> crate::workspace::Outcome {
+    files.execute(Command::new("sh").args(["-c", line, env!("CARGO_BIN_EXE_rollout-guard")]), "")
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_fix_that_is_killed_while_it_writes_leaves_nothing_behind() {
+    let text = format!("{}# {}\n", template("a", &[]), "x".repeat(4096));
+    let files = Workspace::new().with("a.yaml", &text);
+    let outcome = in_shell(&files, "ulimit -c 0; ulimit -f 1; \"$0\" check --fix .; kill -l $?");
+    assert_eq!(outcome.stdout, "XFSZ\n", "{outcome}");
+    assert_eq!(files_below(&files.path("")), ["a.yaml"]);
+    assert_eq!(files.read("a.yaml"), text);
 }

@@ -233,3 +233,44 @@ fn a_range_of_more_seconds_than_fit_prints_no_panic() {
         assert_eq!((outcome.code, &*outcome.stderr), (0, ""), "{query}");
     }
 }
+
+#[test]
+fn a_near_miss_of_a_kind_or_api_version_is_an_error_and_other_tools_kinds_are_not() {
+    let check = |head: &str, spec: &str| {
+        let text =
+            format!("{head}\nmetadata: {{name: a}}\nspec: {spec}\n---\n{}", template("a", &[]));
+        Workspace::new().with("a.yaml", text).run("check .")
+    };
+    let head = |api_version, kind| format!("apiVersion: {api_version}\nkind: {kind}");
+    let (argo, canary) = ("argoproj.io/v1alpha1", "{strategy: {canary: {}}}");
+    for (kind, meant) in [
+        ("rollout", "Rollout"),
+        ("Rollouts", "Rollout"),
+        ("AnalysisTempalte", "AnalysisTemplate"),
+        ("clusteranalysistemplate", "ClusterAnalysisTemplate"),
+    ] {
+        check(&head(argo, kind), "{}").assert_refused(&format!("write kind: {meant}"));
+    }
+    check(&head(argo, "Deployment"), canary).assert_refused("write kind: Rollout");
+    for wrong in ["argoproj.io/v1", "argoproj.io", "argoporj.io/v1alpha1", "v1alpha1", "apps/v1"] {
+        check(&head(wrong, "Rollout"), "{}").assert_refused(&format!("write apiVersion: {argo}"));
+    }
+    check("kind: Rollout", canary).assert_refused("it has no apiVersion");
+    check(&format!("apiVersion: {argo}"), canary).assert_refused("add kind: Rollout");
+
+    let argos = ["Application", "ApplicationSet", "Workflow", "WorkflowTemplate", "RolloutManager"];
+    let others =
+        [("rollouts.kruise.io/v1beta1", "Rollout"), ("kubeflow.org/v1beta1", "Experiment")];
+    for (api_version, kind) in argos.map(|kind| (argo, kind)).into_iter().chain(others) {
+        let outcome = check(&head(api_version, kind), "{strategy: {type: RollingSync}}");
+        assert_eq!(outcome.code, 0, "{outcome}");
+    }
+}
+
+#[test]
+fn a_key_written_twice_warns_once_and_an_override_of_a_merge_does_not() {
+    let findings =
+        |settings| Workspace::new().with("a.yaml", template("a", settings)).findings(".");
+    assert_eq!(findings(&["count: 1", "'count': 1", "count: 1"]), ["warn duplicate-key a.yaml:10"]);
+    assert_eq!(findings(&["<<: {count: 1}", "<<: [{count: 1}, {count: 1}]", "count: 1"]), NONE);
+}

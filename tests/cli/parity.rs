@@ -92,8 +92,10 @@ fn assert_same_findings(files: &Workspace, name: &str) -> usize {
         at_admission.insert(identity(&finding));
     }
     for (identity, finding) in &in_files {
-        let is_of_files =
-            matches!(finding["rule"].as_str(), Some("unknown-field" | "unquoted-text"));
+        let is_of_files = matches!(
+            finding["rule"].as_str(),
+            Some("unknown-field" | "unquoted-text" | "duplicate-key")
+        );
         let is_shared = at_admission.contains(identity) || is_of_files;
         assert!(is_shared, "{name}: the webhook lacks {identity}");
     }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use rollout_guard::argo::ObjectRef;
-use rollout_guard::policy::Config;
+use rollout_guard::check::{Check, Input, Selection};
+use rollout_guard::policy::{Config, Judge};
 use rollout_guard::rules::{
     ChangeScope, Finding, Level, RULES, Rule, judge_change, unknown_fields,
 };
@@ -31,6 +32,9 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
     for (object, value) in set.objects.iter().zip(&set.values) {
         findings.all.extend(unknown_fields(object.id(), value, argo(version)));
     }
+    if rule.id == "duplicate-key" {
+        findings.all.extend(check_as_file(yaml));
+    }
     // Such an example shows what a release left behind, and not its templates.
     if rule.is_about_history() {
         findings.all = set.history(version, &config);
@@ -39,6 +43,17 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
         findings.all.extend(judge_as_change(set.objects[0].id(), &findings));
     }
     findings
+}
+
+/// For what is gone once the text is parsed.
+fn check_as_file(yaml: &str) -> impl Iterator<Item = Finding> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, yaml).unwrap();
+    let (paths, version) = (&[file.path().to_owned()], argo(ARGO));
+    let selection = Selection { paths, excluded: &[], namespace: "", version };
+    let judge = Judge { config: &Config::default(), version, today: jiff::civil::date(2026, 6, 1) };
+    let report = Check { selection, judge, lowest: Level::Warn }.report(&Input::read(selection));
+    report.entries.into_iter().map(|entry| entry.finding)
 }
 
 /// The example's template as a change, after which its users have these findings.

@@ -73,7 +73,9 @@ impl Checker<'_> {
     ) -> bool {
         wanted.retain(|wanted| {
             let rule = withheld.get(&(wanted.key, wanted.path.clone()));
-            let why = rule.map(|rule| format!("that alone would leave a finding of {rule}"));
+            let why = rule.map(|rule| {
+                format!("the edit would cause a {rule} finding, so it needs your decision")
+            });
             fixes.refused.extend(why.map(|why| (wanted.clone(), why)));
             rule.is_none()
         });
@@ -109,6 +111,6 @@ impl Checker<'_> {
     }
 
     fn reread(&self, file: &mut File, text: &str) {
-        file.items = files::objects_in(text, &|value| Item::of(&value, self.selection));
+        file.items = files::written_in(text, &|written| Item::of(written, self.selection));
     }
 }

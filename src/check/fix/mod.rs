@@ -3,6 +3,7 @@
 mod converge;
 mod fixes;
 mod outcome;
+mod patch;
 mod wanted;
 
 pub use fixes::Fixes;

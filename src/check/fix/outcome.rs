@@ -1,17 +1,18 @@
-//! What becomes of the edited text: it is saved, or shown as a diff.
+//! What becomes of the edited text: it is saved, and each edit is listed.
 
 use std::io;
 
-use similar::TextDiff;
-
 use super::fixes::Fixes;
 use super::wanted::Purpose;
+use crate::argo::FieldPath;
 use crate::check::checker::Checker;
 use crate::check::input::{File, Input};
+use crate::check::key::Key;
 use crate::check::locate::locate;
 use crate::files::{Decoded, write_atomically};
 use crate::report::{Notice, Report};
-use crate::text::{is_unprintable, printable};
+use crate::rules::Edit;
+use crate::text::printable;
 
 impl Checker<'_> {
     /// Saves the edited files, and reports what is left to do by hand.
@@ -29,7 +30,7 @@ impl Checker<'_> {
         let mends = fixes.made().filter(|wanted| matches!(wanted.purpose, Purpose::Mend { .. }));
         report.omitted.fixed = mends.count();
         report.defaults_written = fixes.made().count() - report.omitted.fixed;
-        report.notes.extend(fixes.notes(input));
+        report.notes.extend(located(input, fixes.edits().chain(fixes.remarks()).collect()));
         report.errors.extend(errors);
         // What still looks fixable has been tried.
         report.entries.iter_mut().for_each(|entry| entry.finding.edits.clear());
@@ -39,11 +40,13 @@ impl Checker<'_> {
 
 fn save(file: &File, original: &str) -> io::Result<()> {
     let Some(Decoded { text, encoding }) = &file.edited else { return Ok(()) };
-    let path =
-        file.source.path().ok_or(io::Error::other("it is a stream; --diff shows the fixes"))?;
-    let encoding = encoding.ok_or(io::Error::other("it is not valid UTF-8 or UTF-16"))?;
+    let path = file.source.path().ok_or(io::Error::other(
+        "it comes from a pipe, so there is nothing to write to; --diff shows the fixes",
+    ))?;
+    let encoding = encoding
+        .ok_or(io::Error::other("it is not valid UTF-8 or UTF-16; save it as UTF-8 first"))?;
     if file.source.read()?.text != original {
-        return Err(io::Error::other("it changed while it was being checked"));
+        return Err(io::Error::other("it changed while it was being checked; run --fix again"));
     }
     write_atomically(path, &encoding.encode(text))
 }
@@ -51,6 +54,28 @@ fn save(file: &File, original: &str) -> io::Result<()> {
 impl Fixes {
     /// The defaults that change what Argo does, and the edits that were left to the user.
     pub fn notes(&self, input: &Input) -> Vec<Notice> {
+        located(input, self.remarks().collect())
+    }
+
+    /// Each edit that has no remark of its own.
+    fn edits(&self) -> impl Iterator<Item = Note<'_>> {
+        self.made().flat_map(|wanted| {
+            wanted.edits.iter().filter_map(move |Edit { path, value }| {
+                let change = match value {
+                    Some(value) => format!("set {path} to {}", printable(&value.to_string())),
+                    None => format!("removed {path}"),
+                };
+                let note = match wanted.purpose {
+                    Purpose::Mend { rule, .. } => format!("fixed {rule}: {change}"),
+                    Purpose::Default(None) => format!("added a default: {change}"),
+                    Purpose::Default(Some(_)) => return None,
+                };
+                Some((wanted.key, path, note))
+            })
+        })
+    }
+
+    fn remarks(&self) -> impl Iterator<Item = Note<'_>> {
         let changed = self.made().filter_map(|wanted| match &wanted.purpose {
             Purpose::Default(notice) => Some((wanted, notice.clone()?)),
             Purpose::Mend { .. } => None,
@@ -64,26 +89,23 @@ impl Fixes {
             };
             (wanted, note)
         });
-        let mut notes: Vec<_> = changed.chain(refused).collect();
-        notes.sort_by_key(|(wanted, _)| wanted.key);
-        let places: Vec<_> = notes.iter().map(|(wanted, _)| (wanted.key, &wanted.path)).collect();
-        let located = locate(input, &places).into_iter().zip(notes);
-        located.map(|(location, (_, message))| Notice { location, message }).collect()
+        changed.chain(refused).map(|(wanted, note)| (wanted.key, &wanted.path, note))
     }
 
     pub fn file_count(&self) -> usize {
         self.files.len()
     }
+}
 
-    /// A unified diff that `git apply` takes.
-    pub fn diff(&self, input: &Input) -> String {
-        let diffs = self.files.iter().filter_map(|(index, fixed)| {
-            let file = input.files.get(*index)?;
-            let name = printable(file.source.name.trim_start_matches('/'));
-            let diff = TextDiff::from_lines(&fixed.original, &file.edited.as_ref()?.text);
-            Some(diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string())
-        });
-        let diff: String = diffs.collect();
-        diff.replace(|c| is_unprintable(c) && !"\t\r\n".contains(c), "\u{fffd}")
-    }
+type Note<'a> = (Key, &'a FieldPath, String);
+
+/// In the order of the lines, which are those of the edited text.
+fn located(input: &Input, mut notes: Vec<Note<'_>>) -> Vec<Notice> {
+    notes.sort_by_key(|(key, ..)| *key);
+    let places: Vec<_> = notes.iter().map(|(key, path, _)| (*key, *path)).collect();
+    let located = locate(input, &places).into_iter().zip(notes);
+    let mut notices: Vec<_> =
+        located.map(|(location, (.., message))| Notice { location, message }).collect();
+    notices.sort_by(|a, b| a.location.cmp(&b.location));
+    notices
 }

@@ -18,7 +18,7 @@ pub struct Wanted {
     pub key: Key,
     pub path: FieldPath,
     pub purpose: Purpose,
-    edits: Vec<Edit>,
+    pub edits: Vec<Edit>,
 }
 
 #[derive(Clone)]

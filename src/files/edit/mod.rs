@@ -31,9 +31,9 @@ pub struct Change {
 pub enum Refusal {
     #[error("the value is shared through a YAML anchor")]
     SharedAnchor,
-    #[error("the file has no place for the field")]
+    #[error("the block that the field belongs in is not in the file")]
     NoPlace,
-    #[error("the way that it is written cannot be edited safely")]
+    #[error("this YAML layout cannot be edited safely; change it by hand")]
     Layout,
 }
 

@@ -1,12 +1,13 @@
 //! A parsed document that still knows where each value is written.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
 use super::Malformed;
-use crate::argo::Segment;
+use crate::argo::{FieldPath, Segment};
 
 #[derive(Debug)]
 pub struct Node {
@@ -115,6 +116,43 @@ impl Node {
         named.or(entries.first()).map_or_else(|| self.span.clone(), Entry::heading)
     }
 
+    /// The keys that one mapping spells out more than once. What a merge brings in is no duplicate.
+    pub fn duplicate_keys(&self) -> Vec<FieldPath> {
+        let mut found = Vec::new();
+        self.resolved().find_duplicates(&mut Vec::new(), &mut found);
+        found
+    }
+
+    /// Aliases are not followed, so that a mapping is reported once, where it is written.
+    fn find_duplicates(&self, path: &mut Vec<Segment>, found: &mut Vec<FieldPath>) {
+        match &self.content {
+            Content::Sequence(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    path.push(Segment::Index(index));
+                    item.find_duplicates(path, found);
+                    path.pop();
+                }
+            }
+            Content::Mapping(entries) => {
+                let mut times_seen = HashMap::new();
+                for entry in entries.iter().rev() {
+                    if let Some(sources) = entry.merged() {
+                        sources.iter().for_each(|source| source.find_duplicates(path, found));
+                    } else if let Ok(key) = entry.key_text() {
+                        path.push(Segment::Key(key.clone().into()));
+                        match times_seen.entry(key).and_modify(|times| *times += 1).or_insert(1) {
+                            1 => entry.value.find_duplicates(path, found),
+                            2 => found.push(path.iter().cloned().collect()),
+                            _ => {}
+                        }
+                        path.pop();
+                    }
+                }
+            }
+            Content::Scalar(_) | Content::Alias(_) => {}
+        }
+    }
+
     pub fn to_value(&self) -> Result<Value, Malformed> {
         match &self.content {
             Content::Scalar(value) => value.clone().map_err(|why| Malformed::new(&self.span, why)),
@@ -130,7 +168,10 @@ impl Node {
 
     fn write_entries(&self, map: &mut Map<String, Value>) -> Result<(), Malformed> {
         let Content::Mapping(entries) = &self.resolved().content else {
-            return Err(Malformed::new(&self.span, "<< merges a mapping or a list of mappings"));
+            return Err(Malformed::new(
+                &self.span,
+                "the value of << must be a mapping or a list of mappings",
+            ));
         };
         for entry in entries {
             match entry.merged() {

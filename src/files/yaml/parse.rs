@@ -165,7 +165,7 @@ impl<'a> Tree<'a> {
 
     fn alias(&mut self, anchor: usize, span: Range<usize>) -> Result<(), Stop> {
         let Some((target, size)) = self.anchors.get(&anchor).cloned() else {
-            return Err(stop(&span, "this alias is inside its own anchor"));
+            return Err(stop(&span, "this alias refers to a value that contains it"));
         };
         self.alias_bytes += size.bytes;
         if self.alias_bytes > MAX_ALIAS_BYTES {
