@@ -1,9 +1,11 @@
 //! Lenient typed views of Argo's resources, and the values in them.
 //!
-//! A view holds only what the rules read. Unknown fields are passed over, and so are pod templates.
+//! A view holds only what the rules read. Unknown fields are passed over, and so is most of a pod template.
 
 mod analysis_run;
 mod args;
+mod beside;
+mod details;
 mod duration;
 mod experiment;
 mod field_ref;
@@ -19,10 +21,12 @@ mod object_ref;
 mod path;
 mod pattern;
 mod placeholder;
+mod pod;
 mod probe;
 pub mod provider;
 mod replica_set;
 pub mod rollout;
+mod shape;
 mod site;
 pub mod strategy;
 mod template;

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
+use super::beside::Beside;
+use super::details::Details;
 use super::lenient::{self, Unreadable};
 use super::rollout::{RolloutSpec, RolloutStatus};
 use super::template::TemplateSpec;
@@ -36,7 +38,7 @@ pub(crate) struct Sections<Spec, Status: Default> {
 }
 
 pub(crate) type TemplateParts = Sections<TemplateSpec, IgnoredAny>;
-pub(crate) type RolloutParts = Sections<RolloutSpec, Box<RolloutStatus>>;
+pub(crate) type RolloutParts = Sections<Beside<RolloutSpec, Details>, Box<RolloutStatus>>;
 
 impl Parts for TemplateParts {
     fn into_object(self, kind: Kind, namespace: &str, _: Source<'_>) -> Object {
@@ -48,10 +50,17 @@ impl Parts for TemplateParts {
 
 impl Parts for RolloutParts {
     fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object {
-        let Self { metadata, spec, status } = self;
+        let Self { metadata, spec: Beside(spec, details), status } = self;
         let id = identify(&metadata, kind, namespace);
-        let mut rollout =
-            Rollout { id, metadata, spec, status, fields: BTreeMap::new(), empty_strategy: None };
+        let mut rollout = Rollout {
+            id,
+            metadata,
+            spec,
+            status,
+            details,
+            fields: BTreeMap::new(),
+            empty_strategy: None,
+        };
         rollout.resolve_fields(source);
         Object::Rollout(Arc::new(rollout))
     }

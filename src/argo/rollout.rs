@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::details::Details;
 use super::strategy::{Analysis, Present, Step, Strategy};
 use super::{FieldPath, FieldValue, IntOrString, Metadata, ObjectRef, SiteKind, Source, field_ref};
 
@@ -15,6 +16,7 @@ pub struct Rollout {
     pub metadata: Metadata,
     pub spec: RolloutSpec,
     pub status: Box<RolloutStatus>,
+    pub(crate) details: Details,
     /// What each `fieldRef` arg resolves to, since the view drops most of the fields.
     pub(super) fields: BTreeMap<String, FieldValue>,
     /// `canary` or `blueGreen`, if a file has that key with nothing under it.
@@ -107,7 +109,7 @@ impl RolloutSpec {
         }
     }
 
-    /// The settings that the rules judge. A write that leaves them alone is never denied.
+    /// Those of the settings that the rules judge which this view holds.
     pub fn judged_settings(&self) -> impl Eq {
         let deadline = (self.progress_deadline_seconds, self.progress_deadline_abort);
         (&self.strategy, deadline, self.min_ready_seconds, self.revision_history_limit)
@@ -154,6 +156,11 @@ impl RolloutStatus {
 }
 
 impl Rollout {
+    /// Whether the settings that the rules judge are the same. Such a write is never denied.
+    pub(crate) fn is_judged_like(&self, other: &Self) -> bool {
+        self.details.strategy == other.details.strategy && self.spec.is_judged_like(&other.spec)
+    }
+
     /// What a `fieldRef` of one of its args resolves to.
     pub fn field(&self, path: &str) -> &FieldValue {
         self.fields.get(path).unwrap_or(&FieldValue::Unknown)

@@ -1,4 +1,5 @@
-//! An executable model of how Argo turns measurements into verdicts: metric, run, experiment, retry.
+//! An executable model of how Argo turns measurements into verdicts: metric, run, experiment, retry,
+//! and the whole release.
 //!
 //! Rules ask it questions and repeat none of its arithmetic. Every answer is in closed form, so a
 //! count of two billion costs what a count of two does.
@@ -10,6 +11,7 @@ pub mod history;
 pub mod job;
 mod limits;
 mod reach;
+pub(crate) mod release;
 pub mod retry;
 pub mod rollback;
 mod run;

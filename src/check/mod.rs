@@ -8,6 +8,7 @@ mod input;
 mod judge;
 mod key;
 mod locate;
+mod rollouts;
 
 pub use crate::compat::check::*;
 pub use baseline::{Baseline, BaselineError};

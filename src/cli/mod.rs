@@ -8,6 +8,7 @@ mod policy_args;
 mod progress;
 mod serve;
 mod simulate;
+mod simulate_release;
 mod tls_args;
 
 use std::process::ExitCode;
@@ -30,7 +31,7 @@ enum Command {
     Check(check::Args),
     /// Judge what is in a cluster now, and the releases that it has seen
     Audit(audit::Args),
-    /// Show what Argo would do with a template, measurement by measurement
+    /// Show what Argo would do with a Rollout, or with a template measurement by measurement
     Simulate(simulate::Args),
     /// Print a rule's page, or the list of rules
     Explain(explain::Args),

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 
 use super::output::{self, ColourArgs};
 use super::policy_args::outside_the_model;
-use crate::argo::{ArgoVersion, Object, Version};
+use super::simulate_release::ReleaseArgs;
+use crate::argo::{ArgoVersion, Kind, Object, Version};
 use crate::check::{Input, Selection};
 use crate::report::Notice;
 use crate::simulate::{self, Choice, Event};
@@ -16,10 +17,12 @@ use crate::simulate::{self, Choice, Event};
 Examples:
   rollout-guard simulate smoke.yaml
   rollout-guard simulate smoke.yaml --outcomes pass,fail,error,fail
-  rollout-guard simulate health.yaml --metric error-rate --results '[0.01];[];[NaN]'")]
+  rollout-guard simulate health.yaml --metric error-rate --results '[0.01];[];[NaN]'
+  rollout-guard simulate rollout.yaml templates/ --release broken --pod-start 30s")]
 pub struct Args {
-    /// A file with an AnalysisTemplate, ClusterAnalysisTemplate or AnalysisRun, or - for standard input
-    file: PathBuf,
+    /// Files or folders with a Rollout and its templates, a template or an AnalysisRun; - is standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
 
     /// What happens, in order: pass, fail, inconclusive, error or terminate, with commas between
     #[arg(long, value_name = "LIST", conflicts_with = "results")]
@@ -40,6 +43,9 @@ pub struct Args {
     /// A value for one of the template's args
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = name_and_value)]
     args: Vec<(String, String)>,
+
+    #[command(flatten)]
+    release: ReleaseArgs,
 
     /// The version of Argo Rollouts [default: the newest known]
     #[arg(long, value_name = "X.Y.Z", env = "ROLLOUT_GUARD_ARGO_VERSION")]
@@ -83,7 +89,24 @@ fn render(args: &Args) -> Result<String, Notice> {
         args: &args.args,
         version: version.best_guess(),
     };
-    let simulations = simulate::simulate(&objects(args, version)?, &choice, events.as_deref())
+    let input = read(args, version)?;
+    let has_rollout = input.objects().any(|(id, _)| id.kind == Kind::Rollout);
+    if args.release.is_given() || has_rollout && !is_about_metrics(args, &input) {
+        return args.release.play(
+            &input,
+            &choice,
+            match args.format {
+                Format::Text => simulate::release::text,
+                Format::Json => simulate::release::json,
+            },
+        );
+    }
+    if has_rollout {
+        output::note(&Notice::new(
+            "this shows each metric alone; --release all plays the whole Rollout".to_owned(),
+        ));
+    }
+    let simulations = simulate::simulate(&objects(&input)?, &choice, events.as_deref())
         .map_err(|error| notice(&error))?;
     Ok(match args.format {
         Format::Text => simulate::text(&simulations, args.colour.is_on(&io::stdout())),
@@ -91,13 +114,25 @@ fn render(args: &Args) -> Result<String, Notice> {
     })
 }
 
-fn objects(args: &Args, version: ArgoVersion) -> Result<Vec<Object>, Notice> {
-    let paths = std::slice::from_ref(&args.file);
-    let input = Input::read(Selection { paths, excluded: &[], namespace: "", version });
+/// One path that holds metrics is about those, whatever else it holds.
+fn is_about_metrics(args: &Args, input: &Input) -> bool {
+    let has_metrics =
+        input.objects().any(|(id, _)| id.kind.is_template() || id.kind == Kind::AnalysisRun);
+    [&args.outcomes, &args.results, &args.metric, &args.template].iter().any(|flag| flag.is_some())
+        || args.paths.len() == 1 && has_metrics
+}
+
+fn read(args: &Args, version: ArgoVersion) -> Result<Input, Notice> {
+    let input =
+        Input::read(Selection { paths: &args.paths, excluded: &[], namespace: "", version });
     let skipped = input.notes.first().filter(|_| input.objects().next().is_none());
     if let Some(problem) = input.errors.first().or(skipped) {
         return Err(problem.clone());
     }
+    Ok(input)
+}
+
+fn objects(input: &Input) -> Result<Vec<Object>, Notice> {
     let readable = input.objects().filter(|(id, object)| object.is_ok() || id.kind.is_template());
     readable
         .map(|(id, object)| {

@@ -11,7 +11,7 @@ use crate::argo::{
 use crate::assess::retry::Retry;
 use crate::rules::{
     ChangeScope, Check, ExperimentScope, Finding, Findings, HistoryScope, Level, MetricScope,
-    RetryScope, RolloutScope, Rule, RunScope,
+    ReleaseScope, RetryScope, RolloutScope, Rule, RunScope,
 };
 
 /// The findings about a retry of an aborted Rollout.
@@ -166,9 +166,13 @@ impl Asking<'_> {
             let path = Rollout::step_path(index).at("experiment");
             self.about_experiment(&ExperimentScope { spec, path, is_step: true, runs })?;
         }
+        let budget = self.budget;
+        let pay = |size| budget.spend(Cost::of_playing(size)).is_ok();
+        let release = ReleaseScope::new(rollout, runs, controller, &pay);
+        let scope = RolloutScope { rollout, runs, controller, release };
         self.offer(&self.rules.others, |check, findings| {
             if let Check::Rollout(check) = check {
-                check(&RolloutScope { rollout, runs, controller }, findings);
+                check(&scope, findings);
             }
         })
     }

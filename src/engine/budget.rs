@@ -93,6 +93,11 @@ impl Cost {
         Self { nanos: 200 + 60 * names + length * (1 + size / 16), bytes: 0 }
     }
 
+    /// Of one play of a release, by the size of its plan.
+    pub fn of_playing(size: usize) -> Self {
+        Self { nanos: 500, bytes: 400 }.times(size + 2)
+    }
+
     /// Of wording a finding and keeping it.
     pub fn of_finding(finding: &Finding) -> Self {
         let size = 500 + finding.message.len() + finding.fix.len() + 120 * finding.rests_on.len();

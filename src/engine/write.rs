@@ -84,5 +84,5 @@ impl Engine<'_> {
 /// A new image can change what a `fieldRef` resolves to, and must go through even so.
 fn is_same_to_the_rules(object: &Object, stored: &Object) -> bool {
     let (Object::Rollout(new), Object::Rollout(old)) = (object, stored) else { return false };
-    new.spec.is_judged_like(&old.spec) && new.metadata.waivers().eq(old.metadata.waivers())
+    new.is_judged_like(old) && new.metadata.waivers().eq(old.metadata.waivers())
 }

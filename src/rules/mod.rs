@@ -4,6 +4,7 @@ mod duration;
 mod finding;
 mod passed_arg;
 mod pattern_scope;
+mod release_scope;
 mod rule;
 mod scope;
 
@@ -32,6 +33,7 @@ pub(crate) use duplicate_key::duplicate_key;
 pub(crate) use finding::Findings;
 pub(crate) use passed_arg::PassedArg;
 pub(crate) use pattern_scope::PatternScope;
+pub(crate) use release_scope::{ReleaseScope, release_plan};
 pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
 pub(crate) use rule::Check;
 pub(crate) use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};

@@ -13,7 +13,7 @@ use crate::assess::rollback::Revision;
 use crate::assess::{Gate, Length, Limits, Reach, Schedule};
 use crate::text::quoted;
 
-use super::{Finding, PatternScope};
+use super::{Finding, PatternScope, ReleaseScope};
 
 /// A finding names this many of the templates that it rests on, however many the run has.
 const MAX_RESTS_ON: usize = 32;
@@ -161,6 +161,8 @@ pub(crate) struct RolloutScope<'a> {
     pub rollout: &'a Rollout,
     pub runs: &'a [RunScope<'a>],
     pub controller: &'a Controller,
+    #[expect(dead_code, reason = "for rules about the release")]
+    pub release: ReleaseScope<'a>,
 }
 
 impl<'a> RolloutScope<'a> {

@@ -4,6 +4,7 @@ mod choice;
 mod event;
 mod json;
 mod prose;
+pub(crate) mod release;
 mod scenario;
 mod text;
 mod timeline;

@@ -1,0 +1,125 @@
+//! What a play needs to know of a Rollout and its gates. It holds for every scenario.
+
+use super::player::Player;
+use super::{Doubt, Options, Release, blue_green, canary};
+use crate::argo::{Controller, Merged, ObjectRef, Phase, Rollout, Site, SiteKind, Version};
+use crate::assess::{Possible, Reach, Schedule};
+
+pub(crate) struct Plan<'a> {
+    pub rollout: &'a Rollout,
+    /// One for each of [`Rollout::sites`], in that order. Everything else names a gate by its index.
+    pub gates: Vec<GatePlan<'a>>,
+}
+
+/// One block that makes one AnalysisRun.
+pub(crate) struct GatePlan<'a> {
+    pub site: &'a Site<'a>,
+    pub merged: &'a Merged,
+    pub metrics: Vec<MetricPlan<'a>>,
+    pub defect: Option<Defect>,
+}
+
+/// Why a gate measures nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Defect {
+    /// Its run ends as an Error as it starts.
+    Errors,
+    /// Argo makes no run, and whatever waits for one waits for ever.
+    NoRun,
+}
+
+pub(crate) struct MetricPlan<'a> {
+    pub template: &'a ObjectRef,
+    /// As its template spells it.
+    pub name: &'a str,
+    /// `None` if it is unknown or invalid.
+    pub schedule: Option<Schedule>,
+    /// Argo refuses it once the run exists.
+    pub is_invalid: bool,
+    pub reach: &'a Reach,
+    pub is_dry_run: bool,
+}
+
+impl Plan<'_> {
+    /// Takes the Rollout for one that Argo accepts: the rules know which it marks InvalidSpec.
+    pub fn play(&self, options: &Options<'_>) -> Release {
+        let mut player = Player::new(self, options);
+        let strategy = &self.rollout.spec.strategy;
+        let end = match (&strategy.canary, &strategy.blue_green) {
+            (Some(strategy), None) => canary::play(&mut player, strategy),
+            (None, Some(strategy)) => blue_green::play(&mut player, strategy),
+            _ => Err(super::Outcome::Invalid),
+        };
+        player.finish(end)
+    }
+
+    /// Steps, pod sets, gates and metrics: what a play goes through.
+    pub fn size(&self) -> usize {
+        let steps = self.rollout.spec.steps();
+        let pod_sets =
+            steps.iter().filter_map(|step| Some(step.experiment.as_ref()?.templates.len()));
+        let gates = self.gates.iter().map(|gate| 1 + gate.metrics.len());
+        steps.len() + pod_sets.chain(gates).sum::<usize>()
+    }
+
+    /// The gates of one kind in a step or, with `None`, outside the steps.
+    pub(super) fn gates_at(
+        &self,
+        step: Option<usize>,
+        kind: SiteKind,
+    ) -> impl Iterator<Item = usize> {
+        let first = self.gates.partition_point(|gate| gate.site.step < step);
+        let here =
+            (first..).zip(&self.gates[first..]).take_while(move |(_, it)| it.site.step == step);
+        here.filter(move |(_, gate)| gate.site.kind == kind).map(|(index, _)| index)
+    }
+}
+
+impl<'a> GatePlan<'a> {
+    pub fn new(
+        site: &'a Site<'a>,
+        merged: &'a Merged,
+        metrics: Vec<MetricPlan<'a>>,
+        controller: &Controller,
+    ) -> Self {
+        let defect = if site.references.is_empty() {
+            let since =
+                if site.kind == SiteKind::Background { Version::V1_7 } else { Version::V1_9 };
+            Some(if controller.is_at_least(since) { Defect::NoRun } else { Defect::Errors })
+        } else {
+            let is_empty = metrics.is_empty() && merged.is_complete() && merged.cycle.is_none();
+            (is_empty || metrics.iter().any(|metric| metric.is_invalid)).then_some(Defect::Errors)
+        };
+        Self { site, merged, metrics, defect }
+    }
+
+    /// What keeps us from saying that the gate passes, or when. `gate` is its index.
+    pub fn doubt(&self, gate: usize) -> Option<Doubt> {
+        if self.merged.cycle.is_some() {
+            Some(Doubt::Cycle { gate })
+        } else if !self.merged.is_complete() {
+            Some(Doubt::MissingTemplate { gate })
+        } else {
+            let is_unknown = |it: &MetricPlan<'_>| it.schedule.is_none() && !it.is_invalid;
+            self.metrics.iter().position(is_unknown).map(|metric| Doubt::Limits { gate, metric })
+        }
+    }
+}
+
+impl MetricPlan<'_> {
+    /// The worst verdict that its conditions may allow.
+    pub(super) fn worst(&self) -> Phase {
+        match (self.reach.fail, self.reach.inconclusive) {
+            (Possible::Never, Possible::Never) => Phase::Successful,
+            (Possible::Never, _) => Phase::Inconclusive,
+            _ => Phase::Failed,
+        }
+    }
+
+    /// Whether its conditions are known to give both a pass and [`Self::worst`].
+    pub(super) fn is_understood(&self) -> bool {
+        let Reach { pass, fail, inconclusive, .. } = *self.reach;
+        let worst = if fail == Possible::Never { inconclusive } else { fail };
+        pass != Possible::Never && worst != Possible::Unknown
+    }
+}

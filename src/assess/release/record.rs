@@ -1,0 +1,200 @@
+//! What happened in a play. Times count from its start, and a gate is an index into the plan's.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::{Miss, Pods};
+use crate::argo::Phase;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Release {
+    pub outcome: Outcome,
+    /// In the order in which they happen; the last is [`Happening::Outcome`]. Each state holds until
+    /// the next event. Of a long row of scale-ups within one step, only a few are listed.
+    pub events: Vec<Event>,
+    /// One for each of the plan's gates.
+    pub gates: Vec<GateRecord>,
+    /// What the play had to suppose on its way. With any, the figures are not proven.
+    pub assumptions: Vec<Doubt>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Promoted,
+    Aborted(Stop),
+    /// It waits for a person: after this gate was Inconclusive, or at a manual pause.
+    Paused {
+        gate: Option<usize>,
+    },
+    Stuck(Hold),
+    /// Argo marks the Rollout InvalidSpec.
+    Invalid,
+    /// The events are right as far as they go.
+    Unknown(Doubt),
+}
+
+/// What aborts a release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Gate(usize),
+    /// The progress deadline, while pods are not ready.
+    Pods,
+    /// The progress deadline, during this pre- or post-promotion analysis.
+    Deadline {
+        gate: usize,
+    },
+}
+
+/// What a release waits for without end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hold {
+    Gate(usize),
+    Pods,
+    Experiment,
+}
+
+/// What the model cannot know. A metric is an index into its gate's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    MissingTemplate {
+        gate: usize,
+    },
+    /// Several templates have one of the names, or the copy may be out of date.
+    GuessedTemplate {
+        gate: usize,
+    },
+    /// Its templates nest each other, which crashes the controller.
+    Cycle {
+        gate: usize,
+    },
+    /// A count, limit or duration comes from a Secret, or another arg whose value we lack.
+    Limits {
+        gate: usize,
+        metric: usize,
+    },
+    /// It is not shown that the metric can both pass and fail; it is played as if it could.
+    Conditions {
+        gate: usize,
+        metric: usize,
+    },
+    PluginStep {
+        step: usize,
+    },
+    /// `replicas` is left to an autoscaler, and played as 1. With a router or blue-green, the
+    /// traffic does not depend on it.
+    Replicas,
+    /// The gate's verdict and the promotion come too close together to say which is first.
+    Race {
+        gate: usize,
+    },
+    /// The judgement's budget did not cover the play.
+    TooLarge,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Event {
+    pub at: Duration,
+    pub what: Happening,
+    /// Just after it. An abort's own effects are not played.
+    pub state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Happening {
+    Start,
+    /// [`State::step`] begins.
+    Step,
+    /// The steps have run out, and the new version is scaled to all replicas.
+    LastScaleUp,
+    /// The number of ready pods changed.
+    Pods,
+    /// The router's weight changed, or the active Service switched.
+    Traffic,
+    /// `None` waits for a person.
+    Pause(Option<Duration>),
+    HeaderRoute(Route),
+    MirrorRoute(Route),
+    /// All its pods are available.
+    ExperimentRuns,
+    ExperimentEnds,
+    GateStarts(usize),
+    /// See [`GateRecord::first_judged`].
+    GateJudges(usize),
+    GateEnds(usize, GateEnd),
+    Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    Set,
+    /// Set while the canary has no pod, so Argo removes it at once and never sets it again.
+    Lost,
+    Removed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct State {
+    /// The index of the canary step; the number of steps once they have run out. `None` in blue-green.
+    pub step: Option<usize>,
+    /// The Rollout's own ready pods.
+    pub pods: Pods,
+    pub experiment_pods: Pods,
+    /// What the last `setWeight` asks for, in percent.
+    pub weight: f64,
+    /// The new version's real share of traffic in percent, an experiment's pods included. Header
+    /// and mirror routes come on top.
+    pub traffic: f64,
+    /// `setCanaryScale` fixes the number of new pods, whatever the weight.
+    pub is_pinned: bool,
+    /// The canary or preview Service, if there is one, selects the new pods.
+    pub is_canary_service_switched: bool,
+    /// The stable or active Service does.
+    pub is_stable_service_switched: bool,
+    pub header_routes: usize,
+    pub mirror_routes: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GateRecord {
+    pub started: Option<Duration>,
+    /// When a metric first measured ready pods of the new version, of those metrics that count, are
+    /// no dry run and could still stop a broken release. This is set in every scenario.
+    pub first_judged: Option<Duration>,
+    /// If it did: from when the run had such pods, until the last such metric ended.
+    pub watched: Option<Range<Duration>>,
+    pub ended: Option<(Duration, GateEnd)>,
+    /// Why it let a broken release through. `None` if it did not, or if the release ended first.
+    pub miss: Option<Miss>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GateEnd {
+    Verdict(Phase),
+    /// Its experiment or the release ended first. Argo calls such a run Successful.
+    Terminated,
+}
+
+impl Release {
+    /// One that ends before it starts.
+    pub fn unplayed(outcome: Outcome, gates: usize) -> Self {
+        let event = Event { at: Duration::ZERO, what: Happening::Outcome, state: State::default() };
+        let gates = vec![GateRecord::default(); gates];
+        Self { outcome, events: vec![event], gates, assumptions: Vec::new() }
+    }
+
+    /// The time from the start to the outcome.
+    pub fn length(&self) -> Duration {
+        self.events.last().map_or(Duration::ZERO, |event| event.at)
+    }
+
+    /// The most traffic that the new version had, in percent.
+    pub fn peak_traffic(&self) -> f64 {
+        self.events.iter().map(|event| event.state.traffic).fold(0.0, f64::max)
+    }
+
+    /// For how long the new version had any traffic before the outcome.
+    pub fn time_with_traffic(&self) -> Duration {
+        let spans = self.events.iter().zip(self.events.iter().skip(1));
+        spans.filter(|(from, _)| from.state.traffic > 0.0).map(|(from, to)| to.at - from.at).sum()
+    }
+}

@@ -1,0 +1,20 @@
+//! The input's Rollouts, each in the world that its file sees.
+
+use super::input::Input;
+use crate::argo::{Kind, Object, ObjectRef, Unreadable};
+use crate::engine::World;
+
+impl Input {
+    pub(crate) fn map_rollouts<T>(
+        &self,
+        mut each: impl FnMut(&ObjectRef, &Result<Object, Unreadable>, &World<'_>) -> T,
+    ) -> Vec<T> {
+        let (index, namespaces) = (self.index(), self.namespaces());
+        let rollouts = self.argo_items().filter(|(.., item)| item.id.kind == Kind::Rollout);
+        let answers = rollouts.map(|(_, file, item)| {
+            let labels = namespaces.labels(&item.id.namespace, file.path());
+            each(&item.id, &item.object, &World::new(&labels, &index.seen_from(file.path())))
+        });
+        answers.collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! A Rollout's release as rules see it. Nothing is played until one of them asks.
+
+use std::cell::OnceCell;
+
+use super::{MetricScope, RunScope};
+use crate::argo::{Controller, Rollout};
+use crate::assess::release::{
+    Doubt, GatePlan, MetricPlan, Options, Outcome, Plan, Release, Scenario,
+};
+use crate::assess::{Limits, Schedule, faults};
+
+/// Gate `n` of its plan and of each play is run `n` of the Rollout's scope.
+pub(crate) struct ReleaseScope<'a> {
+    rollout: &'a Rollout,
+    runs: &'a [RunScope<'a>],
+    controller: &'a Controller,
+    /// Pays for one play of this size, and says whether the budget covered it.
+    pay: &'a dyn Fn(usize) -> bool,
+    plan: OnceCell<Plan<'a>>,
+    /// By scenario.
+    plays: [OnceCell<Release>; 3],
+}
+
+#[expect(dead_code, reason = "for rules about the release")]
+impl<'a> ReleaseScope<'a> {
+    pub fn new(
+        rollout: &'a Rollout,
+        runs: &'a [RunScope<'a>],
+        controller: &'a Controller,
+        pay: &'a dyn Fn(usize) -> bool,
+    ) -> Self {
+        Self { rollout, runs, controller, pay, plan: OnceCell::new(), plays: Default::default() }
+    }
+
+    /// Played once for all rules, with the default pod start and past manual pauses.
+    pub fn of(&self, scenario: Scenario) -> &Release {
+        let play = || self.play(&Options::new(scenario).resuming_pauses());
+        self.plays[scenario as usize].get_or_init(play)
+    }
+
+    /// Played, and paid for, at each call.
+    pub fn play(&self, options: &Options<'_>) -> Release {
+        let plan = self.plan();
+        match (self.pay)(plan.size()) {
+            true => plan.play(options),
+            false => Release::unplayed(Outcome::Unknown(Doubt::TooLarge), plan.gates.len()),
+        }
+    }
+
+    pub fn plan(&self) -> &Plan<'a> {
+        self.plan.get_or_init(|| release_plan(self.rollout, self.runs, self.controller))
+    }
+}
+
+pub(crate) fn release_plan<'a>(
+    rollout: &'a Rollout,
+    runs: &'a [RunScope<'a>],
+    controller: &Controller,
+) -> Plan<'a> {
+    let gates = runs.iter().filter_map(|run| {
+        let metrics = run.metrics.iter().map(metric_plan).collect();
+        Some(GatePlan::new(run.site?, run.merged, metrics, controller))
+    });
+    Plan { rollout, gates: gates.collect() }
+}
+
+fn metric_plan<'a>(scope: &'a MetricScope<'a>) -> MetricPlan<'a> {
+    let MetricScope { metric, controller, .. } = *scope;
+    // The scope holds back limits that Argo misreads; a play goes by what Argo reads.
+    let limits = scope.limits().or_else(|| Limits::of(metric, controller));
+    MetricPlan {
+        template: &scope.member.template.id,
+        name: &scope.written.name,
+        schedule: limits.and_then(|limits| Schedule::of(metric, limits)),
+        is_invalid: limits.is_none() && !faults(metric, controller).is_empty(),
+        reach: scope.reach(),
+        is_dry_run: scope.is_dry_run,
+    }
+}
