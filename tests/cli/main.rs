@@ -13,6 +13,7 @@ mod fake_api;
 mod generated;
 mod integrations;
 mod parity;
+mod release_play;
 mod releases;
 mod serve;
 mod serve_faults;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::workspace::{Workspace, in_repository};
 
 const FLAGS: &str = "--argo-version 1.9.1 --format json";
-/// The recorded pods and Jobs took 2 s, and the controller about one more to notice.
+/// The recorded pods and Jobs took 2 s, plus the controller's own delays.
 const POD_START: &str = "3s";
 
 fn records(path: &Path) -> Vec<Value> {

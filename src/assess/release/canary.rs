@@ -34,7 +34,7 @@ pub(super) fn play<'a>(player: &mut Player<'a>, canary: &'a Canary) -> Flow {
         steps.player.state.step = Some(index);
         steps.player.record(Happening::Step);
         if let Some(gate) = background.filter(|_| index == starting_step) {
-            steps.player.start_in_background(gate);
+            steps.player.start_in_background(gate)?;
         }
         steps.take(index, step)?;
     }
@@ -45,7 +45,7 @@ pub(super) fn play<'a>(player: &mut Player<'a>, canary: &'a Canary) -> Flow {
     player.record(Happening::LastScaleUp);
     match background.filter(|_| starting_step >= last) {
         Some(gate) if starting_step == last && has_pods_to_start => {
-            player.start_in_background(gate)
+            player.start_in_background(gate)?
         }
         Some(gate) => player.skip(gate, Cause::NeverStarted),
         None => {}

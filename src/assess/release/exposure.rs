@@ -47,3 +47,43 @@ impl Release {
         NEVER
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{GateRecord, Outcome, State};
+    use super::*;
+
+    #[test]
+    fn time_that_two_gates_share_counts_once() {
+        let minutes = Duration::from_mins;
+        let event = |(at, what, traffic)| Event {
+            at: minutes(at),
+            what,
+            state: State { traffic, ..State::default() },
+        };
+        let gate = |from, to| GateRecord {
+            watched: Some(minutes(from)..minutes(to)),
+            ..GateRecord::default()
+        };
+        let events = [
+            (0, Happening::Traffic, 10.0),
+            (1, Happening::GateJudges(0), 10.0),
+            (6, Happening::Traffic, 25.0),
+            (12, Happening::Traffic, 50.0),
+            (20, Happening::Outcome, 100.0),
+        ];
+        let release = Release {
+            events: events.map(event).into(),
+            gates: vec![gate(8, 12), gate(0, 5), gate(2, 6)],
+            ..Release::unplayed(Outcome::Promoted, 0)
+        };
+        let exposure = |length| {
+            let exposure = release.exposure(minutes(length)).unwrap();
+            (exposure.peak.state.traffic, exposure.is_analysed)
+        };
+        assert_eq!(
+            [0, 6, 7, 10, 11].map(exposure),
+            [(10.0, true), (10.0, true), (25.0, true), (25.0, true), (100.0, false)]
+        );
+    }
+}

@@ -124,11 +124,17 @@ impl<'a> Player<'a> {
         }
     }
 
-    pub fn start_in_background(&mut self, gate: usize) {
-        match self.plan.gates[gate].defect {
-            Some(Defect::NoRun) => self.skip(gate, Cause::NoTemplates),
+    pub fn start_in_background(&mut self, gate: usize) -> Flow {
+        let planned = &self.plan.gates[gate];
+        match planned.defect {
+            Some(Defect::NoRun) if planned.site.references.is_empty() => {
+                self.skip(gate, Cause::NoTemplates);
+            }
+            // The controller gets no further than its attempt to make the run.
+            Some(Defect::NoRun) => return Err(Outcome::Stuck(Hold::Gate(gate))),
             _ => self.background = Some(self.start(gate)),
         }
+        Ok(())
     }
 
     pub fn start(&mut self, gate: usize) -> Run {
