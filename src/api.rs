@@ -23,7 +23,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::argo::{ArgoVersion, Lookup, Templates};
-use crate::engine::{Engine, ObjectSet, Question, World};
+use crate::engine::{Engine, ObjectSet, Question, User, Users, World};
+use crate::policy::FullConfig;
 
 #[doc(inline)]
 pub use crate::{
@@ -36,7 +37,7 @@ pub use crate::{
 /// The rules, as one config and one version of Argo Rollouts have them.
 #[derive(Clone, Debug)]
 pub struct Guard {
-    config: Config,
+    config: FullConfig,
     version: ArgoVersion,
     now: Option<Timestamp>,
 }
@@ -44,7 +45,13 @@ pub struct Guard {
 impl Guard {
     /// Until [`Self::for_argo`] names the version, what depends on it only warns.
     pub fn new(config: Config) -> Self {
+        let config = FullConfig { config, ..FullConfig::default() };
         Self { config, version: ArgoVersion::Unknown, now: None }
+    }
+
+    /// From a whole config file, the organisation's policies included, which a [`Config`] lacks.
+    pub fn from_config(file: &serde_json::Value) -> Result<Self, ConfigError> {
+        Ok(Self { config: FullConfig::from_value(file)?, version: ArgoVersion::Unknown, now: None })
     }
 
     /// For a cluster that runs this version of Argo Rollouts.
@@ -72,7 +79,10 @@ impl Guard {
     /// It is an update if one of those has its kind, namespace and name.
     pub fn judge_write(&self, object: &Object, stored: &Objects) -> Result<Judgement, TooLarge> {
         let question = Question::Write { object, stored: stored.by_id.get(object.id()) };
-        self.engine().without_advice().judge(question, &stored.world_of(object.id()))
+        let rollouts = if object.id().kind.is_template() { stored.rollouts() } else { Vec::new() };
+        let users = Users { rollouts: &rollouts, templates: stored, is_out_of_time: &|| false };
+        let world = World { users: Some(&users), ..stored.world_of(object.id()) };
+        self.engine().without_advice().judge(question, &world)
     }
 
     fn engine(&self) -> Engine<'_> {
@@ -96,6 +106,18 @@ impl Objects {
     /// Gives a namespace the labels that the config's selectors match.
     pub fn label_namespace(&mut self, name: impl Into<String>, labels: Labels) {
         self.namespaces.insert(name.into(), labels);
+    }
+
+    /// Any of them may use a template.
+    fn rollouts(&self) -> Vec<User> {
+        let user = |object: &Object| match object {
+            Object::Rollout(rollout) => {
+                let namespace = Arc::new(self.world_of(&rollout.id).namespace.clone());
+                Some(User { rollout: Arc::clone(rollout), namespace })
+            }
+            _ => None,
+        };
+        self.by_id.values().filter_map(user).collect()
     }
 
     fn world_of(&self, id: &ObjectRef) -> World<'_> {

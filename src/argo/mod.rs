@@ -28,6 +28,7 @@ mod replica_set;
 pub mod rollout;
 mod shape;
 mod site;
+mod sources;
 pub mod strategy;
 mod template;
 mod version;

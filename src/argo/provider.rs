@@ -41,6 +41,21 @@ pub enum ProviderKind {
 }
 
 impl ProviderKind {
+    pub(crate) const ALL: [Self; 12] = [
+        Self::Prometheus,
+        Self::Datadog,
+        Self::Web,
+        Self::Job,
+        Self::Kayenta,
+        Self::CloudWatch,
+        Self::NewRelic,
+        Self::Wavefront,
+        Self::Graphite,
+        Self::Influxdb,
+        Self::Skywalking,
+        Self::Plugin,
+    ];
+
     /// Its key under `provider`.
     pub fn key(self) -> &'static str {
         match self {

@@ -8,7 +8,7 @@ use crate::argo::{ArgoVersion, GoDuration, Kind, Object, ObjectRef, Template};
 use crate::assess::release::{DEFAULT_POD_START, Focus, Options, Scenario};
 use crate::check::Input;
 use crate::engine::Engine;
-use crate::policy::Config;
+use crate::policy::FullConfig;
 use crate::report::Notice;
 use crate::simulate::Choice;
 use crate::simulate::release::Simulation;
@@ -62,8 +62,12 @@ impl ReleaseArgs {
     ) -> Result<String, Notice> {
         let wanted = self.chosen_rollout(input)?;
         let templates = chosen_templates(input, choice)?;
-        let options = self.options(Focus { templates: Some(&templates), metric: choice.metric });
-        let config = Config::default();
+        let options = self.options(Focus {
+            templates: Some(&templates),
+            metric: choice.metric,
+            ..Focus::default()
+        });
+        let config = FullConfig::default();
         let engine = Engine::at(Timestamp::now(), &config, ArgoVersion::Known(choice.version));
         let outputs = input.map_rollouts(|id, object, world| match object {
             _ if id != wanted => None,
@@ -96,7 +100,13 @@ impl ReleaseArgs {
             (self.pod_start.unwrap_or(DEFAULT_POD_START), self.resume);
         scenarios
             .iter()
-            .map(|&scenario| Options { scenario, pod_start, resumes_pauses, focus })
+            .map(|&scenario| Options {
+                has_a_replica: false,
+                scenario,
+                pod_start,
+                resumes_pauses,
+                focus,
+            })
             .collect()
     }
 

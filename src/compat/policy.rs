@@ -18,7 +18,7 @@ pub struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn at(now: Timestamp, config: &'a Config, version: ArgoVersion) -> Self {
-        Self { config, version, today: Engine::at(now, config, version).today }
+        Self { config, version, today: engine::day_of(now) }
     }
 
     pub fn judge(

@@ -9,6 +9,7 @@ use crate::argo::{
     has_placeholder,
 };
 use crate::assess::retry::Retry;
+use crate::rules::policy::Demands;
 use crate::rules::{
     ChangeScope, Check, ExperimentScope, Finding, Findings, HistoryScope, Level, MetricScope,
     ReleaseScope, RetryScope, RolloutScope, Rule, RunScope,
@@ -75,6 +76,7 @@ fn offer(
 /// Asks about a manifest, on one version of Argo.
 pub(super) struct Asking<'a> {
     pub rules: &'a RuleSet,
+    pub demands: &'a [&'a Demands],
     pub budget: &'a Budget,
     pub findings: Findings,
 }
@@ -91,6 +93,16 @@ impl Asking<'_> {
                 check(run, findings);
             }
         })?;
+        if let demands @ [_, ..] = self.demands
+            && !repeats
+        {
+            self.budget.spend(Cost::of_demands(run))?;
+            self.offer(&self.rules.of_policies, |check, findings| {
+                if let Check::RunDemand(check) = check {
+                    check(run, demands, findings);
+                }
+            })?;
+        }
         self.findings.since(first).for_each(|finding| finding.subject.site = run.site_kind());
         Ok(())
     }
@@ -173,6 +185,13 @@ impl Asking<'_> {
         self.offer(&self.rules.others, |check, findings| {
             if let Check::Rollout(check) = check {
                 check(&scope, findings);
+            }
+        })?;
+        let demands @ [_, ..] = self.demands else { return Ok(()) };
+        runs.iter().try_for_each(|run| budget.spend(Cost::of_demands(run)))?;
+        self.offer(&self.rules.of_policies, |check, findings| {
+            if let Check::ReleaseDemand(check) = check {
+                check(&scope, demands, findings);
             }
         })
     }

@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use crate::argo::{Metric, Pattern};
 use crate::assess::Reach;
-use crate::rules::Finding;
+use crate::rules::{Finding, RunScope};
 
 /// An object that would take too much time or memory to judge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -61,6 +61,15 @@ impl Cost {
         Self { nanos: 3_000 + 10 * filled.source().len(), bytes: 0 }
     }
 
+    /// Of what policies read in a run: whole metrics, and each arg and nested template against the others.
+    pub fn of_demands(run: &RunScope<'_>) -> Self {
+        let length: usize = run.metrics.iter().map(|it| it.metric.source().len()).sum();
+        let specs = run.merged.templates().map(|template| &template.spec);
+        let items: usize = specs.map(|spec| 1 + spec.args.len() + spec.templates.len()).sum();
+        let items = items + run.site.map_or(0, |site| site.args.len());
+        Self { nanos: items.saturating_mul(length / 4 + 20 * items) + 20 * length, bytes: 0 }
+    }
+
     /// Of reading a query. What we do not understand has been through the PromQL library.
     pub fn of_query(length: usize, is_understood: bool) -> Self {
         let nanos = if is_understood { 2_000 + 100 * length } else { 100_000 + 400 * length };
@@ -90,7 +99,7 @@ impl Cost {
 
     /// Of trying a program of `size` bytes, or with 0 a literal, on names of this total length.
     pub fn of_matching(size: usize, names: usize, length: usize) -> Self {
-        Self { nanos: 200 + 60 * names + length * (1 + size / 16), bytes: 0 }
+        Self { nanos: 200 + 60 * names + length * (1 + size / 16), bytes: 150 }
     }
 
     /// Of one play of a release, by the size of its plan.

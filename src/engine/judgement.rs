@@ -1,6 +1,6 @@
 //! The rules' findings, at the config's levels and less the waivers.
 
-use super::budget::{Budget, Cost, TooLarge};
+use super::budget::{Budget, Cost, Effort, TooLarge};
 use super::manifest::Answers;
 use super::nesting::Searched;
 use super::settings::Engine;
@@ -8,6 +8,8 @@ use super::waiver::{self, Void};
 use super::world::World;
 use crate::argo::{Limit, Metadata, Metric, Object, has_placeholder};
 use crate::rules::{Finding, Level, Rule, sort};
+
+const MAX_VOID_WAIVERS: usize = 200;
 
 /// What is wrong with one object.
 #[derive(Clone, Debug, Default)]
@@ -38,29 +40,45 @@ impl Engine<'_> {
         if object.is_made_by_argo() {
             return Ok(Judgement::default());
         }
+        let namespace = object.id().kind.is_namespaced().then_some(world.namespace);
+        let (mut demands, mut denies_advice) = (Vec::new(), false);
+        for policy in self.organisation.policies_for(namespace) {
+            demands.push(&policy.demands);
+            denies_advice |= policy.deny.iter().any(|rule| rule.level == Level::Advice);
+        }
         // Advice still counts where the config raises it, or where it shows that a waiver is in use.
         let gives_advice = self.gives_advice
+            || denies_advice
             || self.config.raises_advice()
             || object.metadata().waivers().next().is_some();
-        let Answers { mut findings, is_complete } = Self { gives_advice, ..*self }.answers_within(
-            object,
-            world.templates,
-            budget,
-            searched,
-        )?;
+        let engine = Self { gives_advice, ..*self };
+        let answers = engine.answers_within(object, world.templates, &demands, budget, searched);
+        let Ok(Answers { mut findings, is_complete }) = answers else {
+            let subject = (object.id(), object.metadata());
+            let refusal = || self.refusal_of_unjudged(subject, &TooLarge.to_string(), world);
+            return (self.effort == Effort::Full).then(refusal).flatten().ok_or(TooLarge);
+        };
 
         let of_rules = findings.len();
         for (id, text) in object.metadata().waivers() {
             let is_unused = || {
                 is_complete
-                    && Rule::find(id).is_some_and(|rule| would_show_here(rule, object))
+                    && Rule::find(id).is_some_and(|rule| {
+                        would_show_here(rule, object)
+                            && !(rule.needs_a_policy() && demands.is_empty())
+                    })
                     && !findings.iter().take(of_rules).any(|finding| finding.rule.id == id)
             };
-            let void = waiver::read(id, text, self.config, self.today).err();
+            let void = waiver::read(id, text, self).err();
             let void = void.or_else(|| is_unused().then_some(Void::Unused));
             if let Some(void) = void {
-                budget.spend(Cost::OF_SUGGESTION)?;
-                findings.push(waiver::report(object.id(), id, void));
+                // Too many are left unreported, so that they cannot keep the object from being judged.
+                if self.effort == Effort::Full && findings.len() - of_rules >= MAX_VOID_WAIVERS {
+                    break;
+                } else if self.effort == Effort::Quick {
+                    budget.spend(Cost::OF_SUGGESTION)?;
+                }
+                findings.push(waiver::report(object.id(), id, void, self));
             }
         }
         sort(&mut findings);
@@ -77,10 +95,7 @@ impl Engine<'_> {
         let lowest = if self.gives_advice { Level::Advice } else { Level::Warn };
         let mut judgement = Judgement::default();
         for mut finding in findings {
-            let namespace = finding.object.kind.is_namespaced().then_some(world.namespace);
-            if let Some(level) = self.config.level_of(finding.rule, namespace) {
-                finding.level = level.min(finding.ceiling);
-            }
+            self.set_level(&mut finding, world.namespace);
             if finding.level < lowest {
                 continue;
             }
@@ -91,7 +106,8 @@ impl Engine<'_> {
             };
             match self.reason_to_waive(finding.rule, metadata).or_else(of_templates) {
                 Some(reason) => judgement.waived.push(Waived { finding, reason }),
-                None => waiver::offer(judgement.findings.push_mut(finding), self.config),
+                None if self.adds_ways_on => self.add_ways_on(judgement.findings.push_mut(finding)),
+                None => judgement.findings.push(finding),
             }
         }
         judgement
@@ -99,7 +115,7 @@ impl Engine<'_> {
 
     fn reason_to_waive(&self, rule: &Rule, metadata: &Metadata) -> Option<String> {
         let (id, text) = metadata.waivers().find(|(id, _)| *id == rule.id)?;
-        waiver::read(id, text, self.config, self.today).ok().map(str::to_owned)
+        waiver::read(id, text, self).ok().map(str::to_owned)
     }
 }
 

@@ -12,6 +12,7 @@ use super::versions::across_versions;
 use crate::argo::{
     ArgValue, Controller, Merged, Object, ObjectRef, Site, Template, Templates, Version,
 };
+use crate::rules::policy::Demands;
 use crate::rules::{Finding, Findings, Level, RunScope, sort};
 
 /// What the rules say, before any policy.
@@ -25,17 +26,18 @@ pub(crate) struct Answers {
 
 impl Engine<'_> {
     pub fn answers(&self, object: &Object, templates: &dyn Templates) -> Result<Answers, TooLarge> {
-        self.answers_within(object, templates, &Budget::new(self.effort), &Searched::default())
+        self.answers_within(object, templates, &[], &Budget::new(self.effort), &Searched::default())
     }
 
     pub(super) fn answers_within(
         &self,
         object: &Object,
         templates: &dyn Templates,
+        demands: &[&Demands],
         budget: &Budget,
         searched: &Searched,
     ) -> Result<Answers, TooLarge> {
-        let manifest = Manifest { engine: self, object, templates, budget };
+        let manifest = Manifest { engine: self, object, templates, demands, budget };
         match object {
             _ if object.is_made_by_argo() => Ok(Answers::default()),
             Object::Template(template) => manifest.of_template(template, searched),
@@ -50,6 +52,7 @@ struct Manifest<'a> {
     engine: &'a Engine<'a>,
     object: &'a Object,
     templates: &'a dyn Templates,
+    demands: &'a [&'a Demands],
     budget: &'a Budget,
 }
 
@@ -114,7 +117,7 @@ impl Manifest<'_> {
 
     fn asking(&self) -> Asking<'_> {
         let findings = Findings::about(self.object.id(), self.engine.gives_advice);
-        Asking { rules: self.engine.rules, budget: self.budget, findings }
+        Asking { rules: self.engine.rules, demands: self.demands, budget: self.budget, findings }
     }
 
     fn on_each_version(
@@ -148,10 +151,12 @@ fn distinct_sites(sites: &[Site<'_>]) -> (Vec<usize>, Vec<usize>) {
 
 fn cap_what_a_caller_could_cure(findings: &mut [Finding], for_any_caller: &[Finding]) {
     let certain: HashMap<_, _> =
-        for_any_caller.iter().map(|f| ((f.rule.id, &f.path), f.ceiling)).collect();
+        for_any_caller.iter().map(|f| ((f.rule.id, f.rule.policy, &f.path), f.ceiling)).collect();
     for finding in findings {
-        let ceiling =
-            certain.get(&(finding.rule.id, &finding.path)).copied().unwrap_or(Level::Warn);
+        let ceiling = certain
+            .get(&(finding.rule.id, finding.rule.policy, &finding.path))
+            .copied()
+            .unwrap_or(Level::Warn);
         if finding.level > ceiling {
             finding.message +=
                 "\nThis holds with the template's default args; a caller can pass others.";

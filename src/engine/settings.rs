@@ -7,28 +7,40 @@ use jiff::tz::Offset;
 use super::budget::Effort;
 use super::rule_set::RuleSet;
 use crate::argo::ArgoVersion;
-use crate::policy::Config;
+use crate::policy::{Config, FullConfig, Organisation};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Engine<'a> {
     pub rules: &'a RuleSet,
     pub config: &'a Config,
+    pub organisation: &'a Organisation,
     pub version: ArgoVersion,
     /// In UTC; waivers expire by it.
     pub today: Date,
     pub effort: Effort,
     /// Advice takes long to word. Without it, a judgement holds warnings and denials alone.
     pub gives_advice: bool,
+    /// Not for findings that are only quoted in others.
+    pub adds_ways_on: bool,
 }
 
 impl<'a> Engine<'a> {
     pub fn new(config: &'a Config, version: ArgoVersion, today: Date) -> Self {
         let rules = RuleSet::built_in();
-        Self { rules, config, version, today, effort: Effort::Full, gives_advice: true }
+        Self {
+            rules,
+            config,
+            organisation: Organisation::none(),
+            adds_ways_on: true,
+            version,
+            today,
+            effort: Effort::Full,
+            gives_advice: true,
+        }
     }
 
-    pub fn at(now: Timestamp, config: &'a Config, version: ArgoVersion) -> Self {
-        Self::new(config, version, Offset::UTC.to_datetime(now).date())
+    pub fn at(now: Timestamp, full: &'a FullConfig, version: ArgoVersion) -> Self {
+        Self { organisation: &full.organisation, ..Self::new(&full.config, version, day_of(now)) }
     }
 
     pub fn without_advice(self) -> Self {
@@ -38,4 +50,8 @@ impl<'a> Engine<'a> {
     pub fn with_effort(self, effort: Effort) -> Self {
         Self { effort, ..self }
     }
+}
+
+pub(crate) fn day_of(time: Timestamp) -> Date {
+    Offset::UTC.to_datetime(time).date()
 }

@@ -34,7 +34,7 @@ impl Engine<'_> {
         };
         let standing = |(id, text): (&str, &str)| {
             let (last_day, reason) = waiver::split_expiry(text.trim()).unwrap_or((None, text));
-            let void = waiver::read(id, text, self.config, self.today).err();
+            let void = waiver::read(id, text, self).err();
             Waiver {
                 object: object.id().clone(),
                 rule: id.to_owned(),

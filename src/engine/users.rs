@@ -7,10 +7,12 @@ use super::ask::ask_about_change;
 use super::budget::{Budget, TooLarge};
 use super::judgement::Judgement;
 use super::nesting::Searched;
+use super::ratchet::were_there;
 use super::settings::Engine;
-use super::world::{User, World};
-use crate::argo::{Object, Overlay, Template, Templates};
+use super::world::{User, Users, World};
+use crate::argo::{Kind, Object, Overlay, Template, Templates};
 use crate::policy::Mode;
+use crate::rules::policy::{broken_by_template, first_rule, unjudged};
 use crate::rules::{ChangeScope, Finding, Level};
 
 /// With this many to show, judging more would add nothing to the message.
@@ -19,7 +21,8 @@ const ENOUGH_BROKEN: usize = 50;
 impl Engine<'_> {
     pub(super) fn judge_deletion(&self, template: &Template, world: &World<'_>) -> Judgement {
         let broken = self.guarded_users(world).map(|user| (&user.rollout.id, None)).collect();
-        self.judge_change(template, &ChangeScope { broken, unjudged: 0 }, world)
+        let change = ChangeScope { broken, unjudged: 0 };
+        self.apply(ask_about_change(self.rules, &template.id, &change), &template.metadata, world)
     }
 
     /// `own` are the new template's own findings.
@@ -31,34 +34,42 @@ impl Engine<'_> {
         budget: &Budget,
     ) -> Result<Judgement, TooLarge> {
         let Some(users) = world.users else { return Ok(Judgement::default()) };
-        let said_already = own.iter().filter(|own| own.level == Level::Deny);
+        let own = own.iter().filter(|own| own.level == Level::Deny);
         let said_already: HashSet<_> =
-            said_already.map(|own| (own.rule.id, own.subject.name.as_str())).collect();
-        let new_denial = |user: &User, budget: &Budget| {
-            let mut after = self.denials(user, &Overlay(template, users.templates), budget)?;
-            after.retain(|it| !said_already.contains(&(it.rule.id, it.subject.name.as_str())));
-            if after.is_empty() {
-                return Ok(None);
-            }
-            let before = self.denials(user, users.templates, budget)?;
-            let before: HashSet<_> = before.iter().map(Finding::identity).collect();
-            Ok(after.into_iter().find(|finding| !before.contains(&finding.identity())))
-        };
-
+            own.map(|it| (it.rule.id, it.subject.name.as_str())).collect();
         let mut change = ChangeScope { broken: Vec::new(), unjudged: 0 };
-        let mut waiting = self.guarded_users(world);
-        while change.broken.len() < ENOUGH_BROKEN
+        let mut breaches: Vec<Finding> = Vec::new();
+        let mut waiting = self.guarded_users(world).peekable();
+        // A user that breaks a rule must not hide a later one that breaks a policy.
+        let has_policies = !self.organisation.policies.is_empty();
+        while if has_policies { breaches.len() } else { change.broken.len() } < ENOUGH_BROKEN
             && !(users.is_out_of_time)()
             && let Some(user) = waiting.next()
         {
-            match budget.aside(|budget| new_denial(user, budget))? {
-                Some(None) => {}
-                Some(denial) => change.broken.push((&user.rollout.id, denial)),
-                None => change.unjudged += 1,
-            }
+            let Some(mut new) = budget.aside(|it| self.new_findings(user, template, users, it))?
+            else {
+                change.unjudged += 1;
+                continue;
+            };
+            new.retain(|it| !said_already.contains(&(it.rule.id, it.subject.name.as_str())));
+            breaches.extend(new.extract_if(.., |finding| finding.rule.policy.is_some()));
+            change.broken.extend(new.into_iter().next().map(|it| (&user.rollout.id, Some(it))));
+        }
+
+        let mut findings = broken_by_template(&template.id, &breaches);
+        // A team can keep us busy with its own Rollouts. A cluster template may just have many users.
+        if waiting.peek().is_some() && findings.is_empty() && template.id.kind.is_namespaced() {
+            let cause = "there was no time to judge every Rollout that uses this template";
+            findings.extend(self.organisation.policies_in(world.namespace).filter_map(|policy| {
+                let rule = first_rule(&policy.demands, Kind::Rollout)?;
+                Some(unjudged(rule, &policy.demands, &template.id, cause))
+            }));
         }
         change.unjudged += waiting.count();
-        Ok(self.judge_change(template, &change, world))
+        if findings.is_empty() || !change.broken.is_empty() {
+            findings.extend(ask_about_change(self.rules, &template.id, &change));
+        }
+        Ok(self.apply(findings, &template.metadata, world))
     }
 
     fn guarded_users<'w>(&self, world: &World<'w>) -> impl Iterator<Item = &'w User> {
@@ -68,24 +79,38 @@ impl Engine<'_> {
         })
     }
 
-    fn denials(
+    /// The denials and the breaches of policy that the new `template` gives a user.
+    fn new_findings(
         &self,
         user: &User,
-        templates: &dyn Templates,
+        template: &Arc<Template>,
+        users: &Users<'_>,
         budget: &Budget,
     ) -> Result<Vec<Finding>, TooLarge> {
         let rollout = Object::Rollout(Arc::clone(&user.rollout));
-        let world = World::new(&user.namespace, templates);
-        let judgement = self.judge_object(&rollout, &world, budget, &Searched::default())?;
-        Ok(judgement.findings.into_iter().filter(|it| it.level == Level::Deny).collect())
-    }
-
-    fn judge_change(
-        &self,
-        template: &Template,
-        change: &ChangeScope<'_>,
-        world: &World<'_>,
-    ) -> Judgement {
-        self.apply(ask_about_change(self.rules, &template.id, change), &template.metadata, world)
+        let judge = |templates: &dyn Templates, budget: &Budget| {
+            let world = World::new(&user.namespace, templates);
+            let engine = Self { adds_ways_on: false, ..*self };
+            let mut findings =
+                engine.judge_object(&rollout, &world, budget, &Searched::default())?.findings;
+            findings.retain(|it| it.level == Level::Deny || it.rule.policy.is_some());
+            Ok(findings)
+        };
+        let mut after = judge(&Overlay(template, users.templates), budget)?;
+        if !after.is_empty() {
+            let before = budget.aside(|budget| judge(users.templates, budget))?.unwrap_or_default();
+            let mut were_there = were_there(&after, &before).into_iter();
+            after.retain(|_| were_there.next() == Some(false));
+        }
+        // Where the user's own mode would not deny it, neither does a change to its template.
+        if self.config.mode_in(&user.namespace) != Mode::Enforce
+            && !template.id.kind.is_namespaced()
+        {
+            after
+                .iter_mut()
+                .filter(|it| it.rule.policy.is_some())
+                .for_each(|it| it.level = Level::Warn);
+        }
+        Ok(after)
     }
 }

@@ -1,11 +1,13 @@
 //! The annotation `waive.rollout-guard.io/<rule>: "[until 2027-03-01: ]reason"`.
 
+use std::time::Duration;
+
 use jiff::civil::Date;
 
+use super::settings::Engine;
 use crate::argo::{FieldPath, ObjectRef, WAIVER_PREFIX};
-use crate::policy::Config;
 use crate::rules::{Finding, RULES, Rule, waivers};
-use crate::text::{nearest, quoted};
+use crate::text::{counted, nearest, quoted};
 
 /// Why a waiver does not hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,16 +17,16 @@ pub(crate) enum Void {
     NoReason,
     BadDate,
     Expired(Date),
+    /// The organisation's `reasonPattern` does not match.
+    WrongReason,
+    /// It has no date, or one further off than the organisation's `maxDays`.
+    TooLong,
     Unused,
 }
 
 /// The waiver's reason, if it holds today. It holds through its last day, in UTC.
-pub(super) fn read<'a>(
-    id: &str,
-    text: &'a str,
-    config: &Config,
-    today: Date,
-) -> Result<&'a str, Void> {
+pub(super) fn read<'a>(id: &str, text: &'a str, engine: &Engine<'_>) -> Result<&'a str, Void> {
+    let (config, today, terms) = (engine.config, engine.today, &engine.organisation.waivers);
     let rule = Rule::find(id).ok_or(Void::UnknownRule)?;
     if config.unwaivable.contains(&rule.id) {
         return Err(Void::Unwaivable);
@@ -33,8 +35,28 @@ pub(super) fn read<'a>(
     match last_day {
         Some(last_day) if last_day < today => Err(Void::Expired(last_day)),
         _ if reason.is_empty() => Err(Void::NoReason),
+        _ if terms.reason_pattern.as_ref().is_some_and(|it| !it.is_match(reason)) => {
+            Err(Void::WrongReason)
+        }
+        _ if latest_day(engine).is_some_and(|latest| last_day.is_none_or(|day| day > latest)) => {
+            Err(Void::TooLong)
+        }
         _ => Ok(reason),
     }
+}
+
+fn latest_day(engine: &Engine<'_>) -> Option<Date> {
+    let days = Duration::from_secs(u64::from(engine.organisation.waivers.max_days?) * 86_400);
+    Some(engine.today.saturating_add(days))
+}
+
+/// What the organisation asks of a waiver's value.
+fn terms(engine: &Engine<'_>) -> String {
+    let pattern = engine.organisation.waivers.reason_pattern.as_ref();
+    let reason = pattern.map(|it| format!(" that matches {}", quoted(it.as_str())));
+    let expiry =
+        latest_day(engine).map(|day| format!(", after \"until {day}: \" or an earlier date"));
+    format!("a reason{}{}", reason.unwrap_or_default(), expiry.unwrap_or_default())
 }
 
 /// "until the migration is done" is a reason. "until 1 March" must not pass for one, and never expire.
@@ -51,16 +73,19 @@ pub(super) fn split_expiry(text: &str) -> Result<(Option<Date>, &str), Void> {
 }
 
 /// Adds the waiver to the fix, if the rule has an occasion for one and the config would honour it.
-pub(super) fn offer(finding: &mut Finding, config: &Config) {
-    let rule = finding.rule;
+pub(super) fn offer(finding: &mut Finding, engine: &Engine<'_>) {
+    let (rule, config) = (finding.rule, engine.config);
     if let Some(occasion) = rule.occasion_to_waive.filter(|_| !config.unwaivable.contains(&rule.id))
     {
-        finding.fix +=
-            &format!("; {occasion}, add the annotation {WAIVER_PREFIX}{} with a reason", rule.id);
+        finding.fix += &format!(
+            "; {occasion}, add the annotation {WAIVER_PREFIX}{} with {}",
+            rule.id,
+            terms(engine)
+        );
     }
 }
 
-pub(super) fn report(object: &ObjectRef, id: &str, void: Void) -> Finding {
+pub(super) fn report(object: &ObjectRef, id: &str, void: Void, engine: &Engine<'_>) -> Finding {
     let remove = "remove the annotation";
     let (rule, problem, fix) = match void {
         Void::UnknownRule => {
@@ -83,6 +108,19 @@ pub(super) fn report(object: &ObjectRef, id: &str, void: Void) -> Finding {
             "has an unreadable date".into(),
             "write \"until YYYY-MM-DD: reason\"".into(),
         ),
+        Void::WrongReason => (
+            &waivers::INVALID,
+            "has a reason that the config's reasonPattern does not match".into(),
+            format!("write {}", terms(engine)),
+        ),
+        Void::TooLong => {
+            let days = counted(engine.organisation.waivers.max_days.unwrap_or(0), "day");
+            (
+                &waivers::INVALID,
+                format!("does not expire within {days}, as the config's maxDays demands"),
+                format!("write {}", terms(engine)),
+            )
+        }
         Void::Expired(last_day) => (
             &waivers::EXPIRED,
             format!("expired on {last_day}"),

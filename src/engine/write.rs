@@ -1,6 +1,6 @@
 //! A create or an update. Old problems and the order of applying must block nobody.
 
-use super::budget::{Budget, TooLarge};
+use super::budget::{Budget, Effort, TooLarge};
 use super::judgement::Judgement;
 use super::nesting::Searched;
 use super::ratchet::{excuse, were_there};
@@ -57,7 +57,17 @@ impl Engine<'_> {
         let judge = |object, budget: &Budget| {
             self.judge_object(object, world, budget, &Searched::default())
         };
-        let mut judgement = judge(object, budget)?;
+        let mut judgement = match (judge(object, budget), object) {
+            // Its users may be under a policy, though it is not.
+            (Err(TooLarge), Object::Template(template))
+                if self.effort == Effort::Full && !self.organisation.policies.is_empty() =>
+            {
+                let of_users = self.judge_users(template, &[], world, budget)?;
+                let is_denied = of_users.findings.iter().any(|it| it.level == Level::Deny);
+                return is_denied.then_some(of_users).ok_or(TooLarge);
+            }
+            (judged, _) => judged?,
+        };
         let findings = &mut judgement.findings;
         // Before the cap, as a baseline compares them.
         let were_there = match stored.filter(|_| !findings.is_empty()) {

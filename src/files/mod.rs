@@ -42,3 +42,5 @@ pub(crate) fn read_all_written<T: Send>(
     let kustomizations = kustomize::Kustomizations::around(sources);
     crate::parallel::map(sources, |source| manifest::read(source, &kustomizations, &keep))
 }
+
+pub(crate) use config::read_full_config;

@@ -1,8 +1,9 @@
-//! What a platform team decides: levels, modes and defaults.
+//! What a platform team decides: levels, modes, defaults and the organisation's policies.
 
 mod config;
 mod config_file;
 mod defaults;
+mod organisation;
 mod selector;
 
 pub use crate::compat::policy::*;
@@ -10,3 +11,5 @@ pub use config::{Config, Defaults, Exempt, MODE_LABEL, Mode, Override, StaleRetr
 pub use config_file::ConfigError;
 pub use defaults::{AddedDefault, defaults_for};
 pub use selector::Selector;
+
+pub(crate) use organisation::{FullConfig, Organisation, Policy};

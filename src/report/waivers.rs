@@ -20,6 +20,8 @@ pub fn problem(waiver: &Waiver) -> Option<&'static str> {
         Void::Unwaivable => Some("the rule is unwaivable"),
         Void::NoReason => Some("no reason given"),
         Void::BadDate => Some("the date is not YYYY-MM-DD"),
+        Void::WrongReason => Some("the reason does not match reasonPattern"),
+        Void::TooLong => Some("it does not expire within maxDays"),
         Void::Expired(_) | Void::Unused => None,
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
-use crate::argo::{FieldPath, ObjectRef, SiteKind};
+use crate::argo::{FieldPath, Kind, ObjectRef, SiteKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -176,6 +176,10 @@ pub(crate) struct Findings {
 impl Findings {
     pub fn about(object: &ObjectRef, wants_advice: bool) -> Self {
         Self { rule: super::RULES[0], object: object.clone(), all: Vec::new(), wants_advice }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.object.kind
     }
 
     pub fn since(&mut self, first: usize) -> impl Iterator<Item = &mut Finding> {

@@ -17,6 +17,7 @@ mod duplicate_key;
 mod experiment;
 mod jobs;
 mod limits;
+pub(crate) mod policy;
 mod retry;
 mod rollout;
 mod templates;
@@ -35,7 +36,7 @@ pub(crate) use passed_arg::PassedArg;
 pub(crate) use pattern_scope::PatternScope;
 pub(crate) use release_scope::{ReleaseScope, release_plan};
 pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
-pub(crate) use rule::Check;
+pub(crate) use rule::{Check, lasting_name};
 pub(crate) use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
 
 /// Every rule, in the order of the docs.
@@ -96,6 +97,10 @@ pub static RULES: &[&Rule] = &[
     &experiment::invalid_experiment::RULE,
     &experiment::experiment_never_ends::RULE,
     &experiment::experiment_pods_end_early::RULE,
+    &policy::required_template::RULE,
+    &policy::exposed_before_analysis::RULE,
+    &policy::failure_limit_too_high::RULE,
+    &policy::provider_not_allowed::RULE,
     &audit::passed_without_evidence::RULE,
     &audit::experiment_contradicted::RULE,
     &audit::stuck_without_analysis::RULE,

@@ -21,7 +21,6 @@ pub(crate) struct ReleaseScope<'a> {
     plays: [OnceCell<Release>; 3],
 }
 
-#[expect(dead_code, reason = "for rules about the release")]
 impl<'a> ReleaseScope<'a> {
     pub fn new(
         rollout: &'a Rollout,

@@ -1,5 +1,9 @@
 //! What a rule is.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+
+use super::policy::Demands;
 use super::scope::{
     ChangeScope, ExperimentScope, HistoryScope, MetricScope, RetryScope, RolloutScope, RunScope,
 };
@@ -20,6 +24,8 @@ pub struct Rule {
     /// When a waiver is a way out, as in "to retry as it is". No fix offers one itself: the engine
     /// does, where the config allows it.
     pub(crate) occasion_to_waive: Option<&'static str>,
+    /// The organisation's policy in whose name it speaks.
+    pub(crate) policy: Option<&'static str>,
 }
 
 /// What a rule is asked about.
@@ -36,6 +42,10 @@ pub(crate) enum Check {
     /// Each experiment step and stand-alone Experiment.
     Experiment(fn(&ExperimentScope<'_>, &mut Findings)),
     Rollout(fn(&RolloutScope<'_>, &mut Findings)),
+    /// Each run, with the demands of every policy that applies.
+    RunDemand(fn(&RunScope<'_>, &[&Demands], &mut Findings)),
+    /// A Rollout, likewise.
+    ReleaseDemand(fn(&RolloutScope<'_>, &[&Demands], &mut Findings)),
     /// A retry of an aborted Rollout.
     Retry(fn(&RetryScope<'_>, &mut Findings)),
     /// A change to a template that Rollouts use.
@@ -51,7 +61,15 @@ impl Rule {
         page: &'static str,
         checks: &'static [Check],
     ) -> Self {
-        Self { id, level, page, denies_across_objects: false, checks, occasion_to_waive: None }
+        Self {
+            id,
+            level,
+            page,
+            denies_across_objects: false,
+            checks,
+            occasion_to_waive: None,
+            policy: None,
+        }
     }
 
     pub(crate) const fn across_objects(self) -> Self {
@@ -60,6 +78,30 @@ impl Rule {
 
     pub(crate) const fn offering_waiver(self, occasion: &'static str) -> Self {
         Self { occasion_to_waive: Some(occasion), ..self }
+    }
+
+    /// The same rule in a policy's name, which is not capped at admission.
+    pub(crate) fn of_policy(&self, policy: &'static str) -> &'static Self {
+        static KNOWN: Mutex<BTreeMap<(&str, &str), &Rule>> = Mutex::new(BTreeMap::new());
+        let new = || {
+            &*Box::leak(Box::new(Self {
+                policy: Some(policy),
+                denies_across_objects: true,
+                ..*self
+            }))
+        };
+        KNOWN
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry((self.id, policy))
+            .or_insert_with(new)
+    }
+
+    /// Whether it says nothing unless a policy asks for it.
+    pub(crate) fn needs_a_policy(&self) -> bool {
+        self.checks
+            .iter()
+            .any(|check| matches!(check, Check::RunDemand(_) | Check::ReleaseDemand(_)))
     }
 
     pub fn find(id: &str) -> Option<&'static Self> {
@@ -101,4 +143,14 @@ impl PartialEq for Rule {
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id
     }
+}
+
+/// A finding's rule lives for ever, and so must a policy's name. Each is kept once, however often
+/// the config is read.
+pub(crate) fn lasting_name(name: &str) -> &'static str {
+    static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let lasting = known.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
+    known.insert(lasting);
+    lasting
 }

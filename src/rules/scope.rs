@@ -161,7 +161,6 @@ pub(crate) struct RolloutScope<'a> {
     pub rollout: &'a Rollout,
     pub runs: &'a [RunScope<'a>],
     pub controller: &'a Controller,
-    #[expect(dead_code, reason = "for rules about the release")]
     pub release: ReleaseScope<'a>,
 }
 

@@ -9,8 +9,8 @@ use tokio::time::{sleep, timeout};
 use super::state::State;
 use crate::argo::ArgoVersion;
 use crate::cluster::{Api, ApiError, detect_argo_version};
-use crate::files::{parse_documents, read_config};
-use crate::policy::Config;
+use crate::files::{parse_documents, read_full_config};
+use crate::policy::FullConfig;
 
 /// Unlike inotify, polling follows the kubelet's symlink swaps.
 const CONFIG_POLL: Duration = Duration::from_millis(500);
@@ -51,8 +51,8 @@ fn has_no_content(text: &str) -> bool {
     parse_documents(text).is_ok_and(|documents| documents.iter().all(serde_json::Value::is_null))
 }
 
-async fn read_again(path: PathBuf) -> Result<(Config, String), String> {
-    let read = tokio::task::spawn_blocking(move || read_config(&path)).await;
+async fn read_again(path: PathBuf) -> Result<(FullConfig, String), String> {
+    let read = tokio::task::spawn_blocking(move || read_full_config(&path)).await;
     read.map_err(|error| error.to_string())?.map_err(|notice| notice.to_string())
 }
 

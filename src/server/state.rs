@@ -12,10 +12,10 @@ use crate::argo::ArgoVersion;
 use crate::certs::Certificates;
 use crate::cluster::{Api, Recorder, Watches};
 use crate::engine::Engine;
-use crate::policy::Config;
+use crate::policy::FullConfig;
 
 pub(super) struct State {
-    pub config: watch::Sender<Arc<Config>>,
+    pub config: watch::Sender<Arc<FullConfig>>,
     /// `None` until the first try at detecting it.
     pub argo_version: watch::Sender<Option<ArgoVersion>>,
     pub cluster: Option<Cluster>,
@@ -34,11 +34,11 @@ pub(super) struct Cluster {
 }
 
 impl State {
-    pub fn config(&self) -> Arc<Config> {
+    pub fn config(&self) -> Arc<FullConfig> {
         Arc::clone(&self.config.borrow())
     }
 
-    pub fn engine<'a>(&self, config: &'a Config) -> Engine<'a> {
+    pub fn engine<'a>(&self, config: &'a FullConfig) -> Engine<'a> {
         Engine::at(jiff::Timestamp::now(), config, self.argo_version.borrow().unwrap_or_default())
     }
 }

@@ -87,6 +87,73 @@ fn selector_schema() -> Value {
     object("A Kubernetes label selector; {} selects every namespace.", properties)
 }
 
+fn text(description: &str) -> Value {
+    json!({"description": description, "type": "string"})
+}
+
+fn count(description: &str) -> Value {
+    json!({"description": description, "type": "integer", "minimum": 0})
+}
+
+fn policy_schema(rules: &[&str]) -> Value {
+    let texts = |what| list(what, json!({"type": "string"}));
+    let template = object(
+        "A template that must be able to stop the release.",
+        json!({
+            "name": text("The template's name."),
+            "clusterScope": {"description": "It is a ClusterAnalysisTemplate.", "type": "boolean"},
+            "settableArgs": texts("Its args that a Rollout or another template may set."),
+        }),
+    );
+    let tier = object(
+        "A cap on the new version's traffic.",
+        json!({
+            "atMost": {"description": "In percent.", "type": "integer", "minimum": 0, "maximum": 100},
+            "untilAnalysedFor": {
+                "description": "A duration. Without it, the cap holds until a gate has judged the release.",
+                "type": "string",
+                "examples": ["10m"],
+            },
+        }),
+    );
+    let providers = [
+        "prometheus",
+        "datadog",
+        "web",
+        "job",
+        "kayenta",
+        "cloudWatch",
+        "newRelic",
+        "wavefront",
+        "graphite",
+        "influxdb",
+        "skywalking",
+        "plugin",
+    ];
+    let allow =
+        json!({"users": texts("Kubernetes user names."), "groups": texts("Kubernetes groups.")});
+    requiring(
+        &["name"],
+        object(
+            "What the organisation demands in some namespaces.",
+            json!({
+                "name": text("Findings name it."),
+                "namespaceSelector": selector_schema(),
+                "level": {"enum": ["deny", "warn"], "default": "deny"},
+                "message": text("Ends each of its findings."),
+                "templates": list("For required-template.", requiring(&["name"], template)),
+                "exposure": list("For exposed-before-analysis.", requiring(&["atMost"], tier)),
+                "failureLimitAtMost": count("For failure-limit-too-high."),
+                "providers": list("The providers that metrics may use.", json!({"enum": providers})),
+                "addresses": texts("What metrics may call; * matches within a host label, or any rest of a path."),
+                "jobImages": texts("What metrics' Jobs may run; * likewise."),
+                "deny": list("Built-in rules that take this policy's level, uncapped.", json!({"enum": rules})),
+                "skips": object("For gate-skipped.", json!({"allow": object("Who may skip a gate.", allow)})),
+            }),
+        ),
+    )
+}
+
 fn config_schema() -> Value {
     // No `..` here: a new setting must be added to the schema before this compiles.
     let Config { mode, exempt, rules: _, overrides: _, unwaivable, defaults, stale_retry } =
@@ -133,6 +200,13 @@ fn config_schema() -> Value {
                 "enum": StaleRetry::ALL.map(StaleRetry::name),
                 "default": stale_retry.name(),
             },
+            "docsUrl": text("A link that ends each finding; {rule} stands for its rule."),
+            "waivers": object("What a waiver must have, to waive anything.", json!({
+                "reasonPattern": text("A regular expression that its reason matches."),
+                "maxDays": count("It has a date, no further off than this."),
+            })),
+            "controllerUsers": names("The accounts of Argo's controller, for skips."),
+            "policies": list("Every policy that matches applies.", policy_schema(&ids)),
         }),
     );
     schema["properties"]["unwaivable"]["default"] = unwaivable.into();
@@ -162,7 +236,8 @@ fn examples(schema: &Value, root: &Value) -> Vec<Value> {
             }
             Some("object") => vec![json!({"a": "b"})],
             Some("boolean") => vec![true.into(), false.into()],
-            Some(_) => vec!["text".into()],
+            Some("integer") => vec![0.into(), 100.into()],
+            Some(_) => schema["examples"].as_array().cloned().unwrap_or(vec!["text".into()]),
             None => schema["enum"].as_array().unwrap().clone(),
         };
     };

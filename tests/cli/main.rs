@@ -13,6 +13,7 @@ mod fake_api;
 mod generated;
 mod integrations;
 mod parity;
+mod policy_property;
 mod release_play;
 mod releases;
 mod serve;

@@ -11,6 +11,7 @@ mod condition_properties;
 mod condition_rules;
 mod defaults;
 mod judged_fields;
+mod organisation;
 mod policy;
 mod promql;
 mod retries;

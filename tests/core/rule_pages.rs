@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rollout_guard::api::Guard;
 use rollout_guard::argo::ObjectRef;
 use rollout_guard::check::{Check, Input, Selection};
 use rollout_guard::policy::{Config, Judge};
@@ -29,6 +30,14 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
     let version = named.unwrap_or(ARGO);
     let set = Set::read(yaml);
     let mut findings = set.judge(version, &config);
+    // The page of a policy's rule shows the config before its examples.
+    if let Some((_, rest)) = rule.page.split_once("```yaml\npolicies:") {
+        let config = format!("policies:{}", rest.split("```").next().unwrap());
+        let guard = Guard::from_config(&crate::reviewing::yaml(&config)).unwrap();
+        let objects = set.objects.iter().cloned().collect();
+        let judged = guard.for_argo(version.parse().unwrap()).judge_all(&objects, Level::Advice);
+        findings.all.extend(judged.unwrap().into_iter().filter(|it| it.rule == rule));
+    }
     for (object, value) in set.objects.iter().zip(&set.values) {
         findings.all.extend(unknown_fields(object.id(), value, argo(version)));
     }

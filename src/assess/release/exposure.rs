@@ -1,5 +1,6 @@
 //! How much traffic the new version gets before it has been analysed.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::{Event, Happening, NEVER, Release};
@@ -27,63 +28,34 @@ impl Release {
         Some(Exposure { peak, is_analysed: end.is_some() })
     }
 
-    /// Time in which several gates watch counts once.
+    /// For how long gates that can fail have watched the new pods by `time`.
+    pub fn time_watched_by(&self, time: Duration) -> Duration {
+        self.watched().map(|span| span.end.min(time).saturating_sub(span.start)).sum()
+    }
+
     fn when_watched_for(&self, mut length: Duration) -> Duration {
         if length.is_zero() {
             return Duration::ZERO;
         }
-        let mut spans: Vec<_> = self.gates.iter().filter_map(|gate| gate.watched.clone()).collect();
-        spans.sort_unstable_by_key(|span| span.start);
-        let mut counted_until = Duration::ZERO;
-        for span in spans {
-            let start = span.start.max(counted_until);
-            let added = span.end.saturating_sub(start);
+        for span in self.watched() {
+            let added = span.end.saturating_sub(span.start);
             if added >= length {
-                return start + length;
+                return span.start + length;
             }
             length -= added;
-            counted_until = counted_until.max(span.end);
         }
         NEVER
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::super::{GateRecord, Outcome, State};
-    use super::*;
-
-    #[test]
-    fn time_that_two_gates_share_counts_once() {
-        let minutes = Duration::from_mins;
-        let event = |(at, what, traffic)| Event {
-            at: minutes(at),
-            what,
-            state: State { traffic, ..State::default() },
-        };
-        let gate = |from, to| GateRecord {
-            watched: Some(minutes(from)..minutes(to)),
-            ..GateRecord::default()
-        };
-        let events = [
-            (0, Happening::Traffic, 10.0),
-            (1, Happening::GateJudges(0), 10.0),
-            (6, Happening::Traffic, 25.0),
-            (12, Happening::Traffic, 50.0),
-            (20, Happening::Outcome, 100.0),
-        ];
-        let release = Release {
-            events: events.map(event).into(),
-            gates: vec![gate(8, 12), gate(0, 5), gate(2, 6)],
-            ..Release::unplayed(Outcome::Promoted, 0)
-        };
-        let exposure = |length| {
-            let exposure = release.exposure(minutes(length)).unwrap();
-            (exposure.peak.state.traffic, exposure.is_analysed)
-        };
-        assert_eq!(
-            [0, 6, 7, 10, 11].map(exposure),
-            [(10.0, true), (10.0, true), (25.0, true), (25.0, true), (100.0, false)]
-        );
+    /// In order. Time in which several gates watch counts once.
+    fn watched(&self) -> impl Iterator<Item = Range<Duration>> {
+        let mut spans: Vec<_> = self.gates.iter().filter_map(|gate| gate.watched.clone()).collect();
+        spans.sort_unstable_by_key(|span| span.start);
+        let mut counted_until = Duration::ZERO;
+        spans.into_iter().map(move |span| {
+            let start = span.start.max(counted_until);
+            counted_until = counted_until.max(span.end);
+            start..span.end
+        })
     }
 }

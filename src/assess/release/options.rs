@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::MetricPlan;
 use crate::argo::ObjectRef;
+use crate::assess::Possible;
 
 /// Short, so that a gate gets little credit for time that only slow pods would give it.
 pub(crate) const DEFAULT_POD_START: Duration = Duration::from_secs(5);
@@ -27,13 +28,21 @@ pub(crate) struct Options<'a> {
     pub pod_start: Duration,
     /// A manual pause takes no time, where it would end the play. An Inconclusive run still does.
     pub resumes_pauses: bool,
+    /// A Rollout that is scaled to zero is played as it will be when it has a pod again.
+    pub has_a_replica: bool,
     pub focus: Focus<'a>,
 }
 
 impl Options<'_> {
     pub fn new(scenario: Scenario) -> Self {
         let focus = Focus::default();
-        Self { scenario, pod_start: DEFAULT_POD_START, resumes_pauses: false, focus }
+        Self {
+            scenario,
+            pod_start: DEFAULT_POD_START,
+            resumes_pauses: false,
+            has_a_replica: false,
+            focus,
+        }
     }
 
     pub fn resuming_pauses(self) -> Self {
@@ -48,11 +57,14 @@ pub(crate) struct Focus<'a> {
     pub templates: Option<&'a [ObjectRef]>,
     /// As its template spells it.
     pub metric: Option<&'a str>,
+    /// Only those whose conditions are shown to give a failure.
+    pub needs_proof: bool,
 }
 
 impl Focus<'_> {
     pub fn covers(&self, metric: &MetricPlan<'_>) -> bool {
         self.templates.is_none_or(|templates| templates.contains(metric.template))
             && self.metric.is_none_or(|name| name == metric.name)
+            && (!self.needs_proof || metric.reach.fail == Possible::Yes)
     }
 }

@@ -50,6 +50,7 @@ impl<'a> Player<'a> {
 
     pub fn replicas(&self) -> u32 {
         at_least_zero(self.plan.rollout.spec.replicas.unwrap_or(1))
+            .max(self.options.has_a_replica.into())
     }
 
     /// From a pod being ready to its being available.

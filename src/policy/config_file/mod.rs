@@ -1,23 +1,43 @@
 //! The keys of the config file. A new key is a field of [`ConfigFile`]: `read` gives it the
 //! treatment of nulls, the place in errors and the suggestions.
 
+mod policies;
 mod read;
+mod words;
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::selector::LabelSelector;
-use super::{Config, Defaults, Exempt, Mode, Override, StaleRetry};
+use super::{Config, Defaults, FullConfig, Mode, Organisation, Override, StaleRetry};
 use crate::argo::FieldPath;
-use crate::rules::{Level, RULES, Rule};
+use crate::rules::Level;
+use crate::text::printable;
+use policies::{PolicyKeys, WaiverKeys};
+use words::{ExemptKeys, RuleId};
+
 pub use read::ConfigError;
 
 impl Config {
     /// From the file's one YAML document. What is absent or null keeps its default.
     pub fn from_value(value: &Value) -> Result<Self, ConfigError> {
-        read::from_value::<ConfigFile>(value)?.into_config()
+        Ok(FullConfig::from_value(value)?.config)
+    }
+}
+
+impl FullConfig {
+    pub fn from_value(value: &Value) -> Result<Self, ConfigError> {
+        let mut file = read::from_value::<ConfigFile>(value)?;
+        let organisation = Organisation {
+            docs_url: file.docs_url.take().map(|url| printable(url.trim()).into_owned()),
+            waivers: take(&mut file.waivers).into(),
+            controller_users: take(&mut file.controller_users),
+            policies: policies::checked(take(&mut file.policies))?,
+        };
+        Ok(Self { config: file.into_config()?, organisation })
     }
 }
 
@@ -33,6 +53,10 @@ struct ConfigFile {
     defaults: DefaultsKeys,
     #[serde(with = "StaleRetryWord")]
     stale_retry: StaleRetry,
+    docs_url: Option<String>,
+    waivers: WaiverKeys,
+    controller_users: Vec<String>,
+    policies: Vec<PolicyKeys>,
 }
 
 impl ConfigFile {
@@ -44,7 +68,7 @@ impl ConfigFile {
         let ids = |ids: Vec<RuleId>| ids.into_iter().map(|id| id.0).collect();
         Ok(Config {
             mode: self.mode,
-            exempt: Exempt { users: self.exempt.users, groups: self.exempt.groups },
+            exempt: self.exempt.into(),
             rules: self.rules.by_id(),
             overrides: overrides.collect::<Result<_, _>>()?,
             unwaivable: self.unwaivable.map_or(base.unwaivable, ids),
@@ -52,13 +76,6 @@ impl ConfigFile {
             stale_retry: self.stale_retry,
         })
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ExemptKeys {
-    users: Vec<String>,
-    groups: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,18 +122,6 @@ struct Levels(BTreeMap<RuleId, RuleLevel>);
 impl Levels {
     fn by_id(self) -> BTreeMap<&'static str, Level> {
         self.0.into_iter().map(|(id, level)| (id.0, level.0)).collect()
-    }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct RuleId(&'static str);
-
-impl<'de> Deserialize<'de> for RuleId {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let id = String::deserialize(deserializer)?;
-        let ids = || Vec::from_iter(RULES.iter().map(|rule| rule.id));
-        let unknown = || serde::de::Error::custom(read::unknown("rule", &id, &ids()));
-        Rule::find(&id).map(|rule| Self(rule.id)).ok_or_else(unknown)
     }
 }
 

@@ -63,6 +63,13 @@ impl de::Error for Mistake {
         Self { missing_key: Some(key), ..Self::custom("this is required") }
     }
 
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        match found {
+            Unexpected::Signed(..0) => Self::custom("expected a whole number, 0 or above"),
+            _ => Self::invalid_type(found, expected),
+        }
+    }
+
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         Self::custom(match (found, expected.to_string().as_str()) {
             (Unexpected::Unit, _) => "this is required".to_owned(),

@@ -1,0 +1,95 @@
+//! What an organisation demands beyond the built-in rules.
+
+use std::ops::Deref;
+
+use regex::Regex;
+
+use super::{Config, Exempt, Selector};
+use crate::argo::Labels;
+use crate::rules::policy::Demands;
+use crate::rules::{Level, Rule};
+
+/// The whole config file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FullConfig {
+    pub config: Config,
+    pub organisation: Organisation,
+}
+
+impl Deref for FullConfig {
+    type Target = Config;
+
+    fn deref(&self) -> &Config {
+        &self.config
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Organisation {
+    /// `{rule}` in it stands for a rule's id.
+    pub docs_url: Option<String>,
+    pub waivers: WaiverTerms,
+    /// The accounts of Argo's controller, where its Deployment does not tell.
+    pub controller_users: Vec<String>,
+    pub policies: Vec<Policy>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WaiverTerms {
+    pub reason_pattern: Option<Regex>,
+    pub max_days: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Policy {
+    pub name: &'static str,
+    /// `None` is everywhere, cluster-scoped templates included.
+    pub selector: Option<Selector>,
+    pub level: Level,
+    pub message: Option<String>,
+    pub demands: Demands,
+    /// Built-in rules that take the policy's level, with no cap.
+    pub deny: Vec<&'static Rule>,
+    /// Who may get a release past a gate that has not passed; `None` if anybody may.
+    pub skips: Option<Exempt>,
+}
+
+impl Organisation {
+    pub fn none() -> &'static Self {
+        static NONE: Organisation = Organisation {
+            docs_url: None,
+            waivers: WaiverTerms { reason_pattern: None, max_days: None },
+            controller_users: Vec::new(),
+            policies: Vec::new(),
+        };
+        &NONE
+    }
+
+    /// Those that apply in the namespace with these labels.
+    pub fn policies_in(&self, namespace: &Labels) -> impl Iterator<Item = &Policy> {
+        self.policies_for(Some(namespace))
+    }
+
+    /// A cluster-scoped object has no `namespace`.
+    pub fn policies_for(&self, namespace: Option<&Labels>) -> impl Iterator<Item = &Policy> {
+        self.policies.iter().filter(move |policy| {
+            let selector = policy.selector.as_ref();
+            selector.is_none_or(|it| namespace.is_some_and(|labels| it.matches(labels)))
+        })
+    }
+
+    pub fn policy(&self, name: &str) -> Option<&Policy> {
+        self.policies.iter().find(|policy| policy.name == name)
+    }
+
+    pub fn link(&self, rule: &Rule) -> Option<String> {
+        self.docs_url.as_ref().map(|url| url.replace("{rule}", rule.id))
+    }
+}
+
+impl Policy {
+    /// The rule in this policy's name.
+    pub fn adopt(&self, rule: &Rule) -> &'static Rule {
+        rule.of_policy(self.name)
+    }
+}
