@@ -12,6 +12,10 @@ inputs:
     description: The version of Argo Rollouts in your clusters, such as 1.9.1
   config:
     description: The config file
+  with:
+    description: Files and folders for reference only, such as the organisation's templates, one to a line
+  namespace-labels:
+    description: The labels of namespaces that the files do not define, such as tier=prod,team=shop
   baseline:
     description: A file of known findings, which do not fail the job
   fail-on:
@@ -49,6 +53,8 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGO_VERSION: ${{ inputs.argo-version }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_WITH: ${{ inputs.with }}
+        INPUT_NAMESPACE_LABELS: ${{ inputs.namespace-labels }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_PEDANTIC: ${{ inputs.pedantic }}

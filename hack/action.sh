@@ -17,6 +17,10 @@ check() {
   [[ -z ${INPUT_CONFIG:-} ]] || args+=("--config=$INPUT_CONFIG")
   [[ -z ${INPUT_BASELINE:-} ]] || args+=("--baseline=$INPUT_BASELINE")
   [[ ${INPUT_PEDANTIC:-} != true ]] || args+=(--pedantic)
+  [[ -z ${INPUT_NAMESPACE_LABELS:-} ]] || args+=("--namespace-labels=$INPUT_NAMESPACE_LABELS")
+  while IFS= read -r path; do
+    [[ -z $path ]] || args+=("--with=$path")
+  done <<<"${INPUT_WITH:-}"
   args+=(--)
   while IFS= read -r path; do
     [[ -z $path ]] || args+=("$path")

@@ -39,6 +39,8 @@ struct Identity {
     name: String,
     rule: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     site: Option<SiteKind>,
     subject: String,
 }
@@ -61,6 +63,7 @@ impl Known {
             namespace: finding.object.namespace.clone(),
             name: finding.object.name.clone(),
             rule: finding.rule.id.to_owned(),
+            policy: finding.rule.policy.map(str::to_owned),
             site: finding.subject.site,
             subject: finding.subject.name.clone(),
         };
@@ -103,9 +106,7 @@ impl Baseline {
         report: &Report,
         would_show: impl Fn(&str, Level) -> bool,
     ) -> usize {
-        let found: Vec<Known> = report.entries.iter().map(Known::of).collect();
-        let used: HashSet<usize> =
-            covers(&marks(&self.findings), &marks(&found)).into_iter().flatten().collect();
+        let used: HashSet<usize> = self.covering(report).into_iter().flatten().collect();
         let before = self.findings.len();
         let mut is_used = (0..before).map(|index| used.contains(&index));
         self.findings.retain(|it| is_used.next() == Some(true) || !would_show(&it.file, it.level));
@@ -114,8 +115,7 @@ impl Baseline {
 
     /// Takes the known findings out of the report. Each covers one, unless its level has risen.
     pub fn subtract_from(self, report: &mut Report) {
-        let found: Vec<Known> = report.entries.iter().map(Known::of).collect();
-        let covers = covers(&marks(&self.findings), &marks(&found));
+        let covers = self.covering(report);
         let used: HashSet<usize> = covers.iter().flatten().copied().collect();
         let mut covers = covers.into_iter();
         report.entries.retain(|_| covers.next().flatten().is_none());
@@ -123,10 +123,29 @@ impl Baseline {
         let unused = self.findings.iter().enumerate().filter(|(index, _)| !used.contains(index));
         report.notes.extend(stale_note(unused.map(|(_, known)| known), report));
     }
+
+    /// For each entry of the report, the known finding that covers it. One that names no policy may
+    /// be older than the policy that has taken over its rule, so it covers that policy's too.
+    fn covering(&self, report: &Report) -> Vec<Option<usize>> {
+        let mut found: Vec<Known> = report.entries.iter().map(Known::of).collect();
+        let mut covering = covers(&marks(&self.findings), &marks(&found));
+        found.iter_mut().for_each(|it| it.identity.policy = None);
+        let used: HashSet<usize> = covering.iter().flatten().copied().collect();
+        let spare: Vec<_> = (0..self.findings.len()).filter(|at| !used.contains(at)).collect();
+        let open: Vec<_> = (0..found.len()).filter(|at| covering[*at].is_none()).collect();
+        let more = covers(
+            &marks(spare.iter().map(|at| &self.findings[*at])),
+            &marks(open.iter().map(|at| &found[*at])),
+        );
+        for (at, cover) in open.into_iter().zip(more) {
+            covering[at] = cover.map(|cover| spare[cover]);
+        }
+        covering
+    }
 }
 
-fn marks(findings: &[Known]) -> Vec<Mark<&Identity, &str>> {
-    let marks = findings.iter().map(|Known { identity, level, file }| Mark {
+fn marks<'a>(findings: impl IntoIterator<Item = &'a Known>) -> Vec<Mark<&'a Identity, &'a str>> {
+    let marks = findings.into_iter().map(|Known { identity, level, file }| Mark {
         identity,
         place: file.as_str(),
         level: *level,

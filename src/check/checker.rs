@@ -4,8 +4,9 @@ use super::input::{Input, Selection};
 use super::judge::judge_all;
 use super::key::Key;
 use super::locate::locate;
+use super::undecided;
 use crate::argo::FieldPath;
-use crate::engine::{Engine, TooLarge};
+use crate::engine::{Engine, SetJudgement, TooLarge};
 use crate::report::{Checked, Entry, Notice, Omitted, Report};
 use crate::rules::Level;
 
@@ -19,7 +20,10 @@ pub(crate) struct Checker<'a> {
 
 impl Checker<'_> {
     pub fn report(&self, input: &Input) -> Report {
-        let judgement = judge_all(input, self.engine, self.lowest);
+        self.report_of(judge_all(input, self.engine, self.lowest), input)
+    }
+
+    pub(super) fn report_of(&self, judgement: SetJudgement<Key>, input: &Input) -> Report {
         let places: Vec<_> = judgement.findings.iter().map(|(key, f)| (*key, &f.path)).collect();
         let located = locate(input, &places).into_iter().zip(judgement.findings);
         let mut entries: Vec<_> =
@@ -53,7 +57,7 @@ impl Checker<'_> {
         Report {
             entries,
             errors,
-            notes: input.notes.clone(),
+            notes: [input.notes.clone(), undecided::notes(input, self.engine)].concat(),
             checked,
             omitted,
             ..Report::default()

@@ -4,18 +4,19 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::input::{File, argo_items};
 use super::key::Key;
-use crate::argo::{Kind, Lookup, ObjectRef, Template, Templates};
+use crate::argo::{Kind, Lookup, Object, ObjectRef, Template, Templates};
 
 #[derive(Clone, Copy)]
-pub struct Definition<'a> {
-    pub key: Key,
-    pub id: &'a ObjectRef,
+struct Definition<'a> {
+    key: Key,
+    id: &'a ObjectRef,
     /// `None` if it could not be read.
-    pub template: Option<&'a Arc<Template>>,
-    pub file: &'a Path,
+    template: Option<&'a Arc<Template>>,
+    file: &'a Path,
     /// Equal for definitions that say the same.
-    pub fingerprint: u64,
+    fingerprint: u64,
 }
 
 /// The definitions of one name, sorted by folder and file, so that those near a file are a slice.
@@ -26,16 +27,25 @@ struct Group<'a> {
 }
 
 /// By kind, name and namespace; `None` gathers every namespace.
-pub struct Index<'a>(HashMap<(Kind, &'a str, Option<&'a str>), Group<'a>>);
+pub(super) struct Index<'a>(HashMap<(Kind, &'a str, Option<&'a str>), Group<'a>>);
 
 /// The input's templates as one file sees them.
-pub struct SeenFrom<'a> {
+pub(super) struct SeenFrom<'a> {
     index: &'a Index<'a>,
     file: &'a Path,
 }
 
 impl<'a> Index<'a> {
-    pub fn new(definitions: impl Iterator<Item = Definition<'a>>) -> Self {
+    pub fn of(files: &'a [File]) -> Self {
+        let templates = argo_items(files).filter(|(.., item)| item.id.kind.is_template());
+        let definitions = templates.map(|(key, file, item)| {
+            let template = match &item.object {
+                Ok(Object::Template(template)) => Some(template),
+                _ => None,
+            };
+            let (id, fingerprint) = (&item.id, item.fingerprint);
+            Definition { key, id, template, file: file.path(), fingerprint }
+        });
         let mut definitions: Vec<_> = definitions.collect();
         definitions.sort_by_key(|definition| (folder(definition.file), definition.file));
         let mut groups: HashMap<_, Group> = HashMap::new();

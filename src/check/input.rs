@@ -1,14 +1,15 @@
 //! Everything that the paths hold, as typed objects. No text is kept.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::index::{Definition, Index};
 use super::key::Key;
+use super::sources::Sources;
+use super::surroundings::Surroundings;
 use crate::argo::{ArgoVersion, Kind, Labels, Object, ObjectRef, Unreadable};
 use crate::files::{self, Decoded, Place, Source, Written};
 use crate::report::Notice;
@@ -26,9 +27,9 @@ pub struct Selection<'a> {
 }
 
 pub struct Input {
+    /// What is checked.
     pub(super) files: Vec<File>,
-    /// The names of the files that hold none of our objects.
-    others: HashSet<String>,
+    pub(crate) surroundings: Surroundings,
     pub notes: Vec<Notice>,
     pub errors: Vec<Notice>,
 }
@@ -36,6 +37,8 @@ pub struct Input {
 pub(super) struct File {
     pub source: Source,
     pub items: Vec<(Place, Item)>,
+    /// It is a template or a patch, so its objects are unknown.
+    pub is_skipped: bool,
     /// The text after `--fix`, until it is written.
     pub edited: Option<Decoded>,
 }
@@ -50,33 +53,41 @@ pub(super) struct ArgoItem {
     pub object: Result<Object, Unreadable>,
     /// What only the text shows: unknown fields, unquoted text and duplicate keys.
     pub of_text: Vec<Finding>,
-    fingerprint: u64,
+    pub fingerprint: u64,
 }
 
 impl Input {
     pub fn read(selection: Selection<'_>) -> Self {
-        let (sources, errors) = files::discover(selection.paths, selection.excluded);
-        let manifests = files::read_all_written(&sources, |written| Item::of(written, selection));
-        let mut input =
-            Self { files: Vec::new(), others: HashSet::new(), notes: Vec::new(), errors };
-        for (source, mut manifest) in sources.into_iter().zip(manifests) {
-            let is_skipped = !manifest.notes.is_empty();
-            input.notes.extend(manifest.notes);
-            input.errors.extend(manifest.errors);
-            if !manifest.objects.is_empty() {
-                manifest.objects.shrink_to_fit();
-                input.files.push(File { source, items: manifest.objects, edited: None });
-            } else if !is_skipped {
-                input.others.insert(source.name);
-            }
-        }
+        Self::read_with(selection, &[])
+    }
+
+    /// The objects in `references` can be referred to, and are not checked.
+    pub(crate) fn read_with(selection: Selection<'_>, references: &[PathBuf]) -> Self {
+        let Sources { checked, for_reference, errors } = Sources::find(selection, references);
+        let surroundings = Surroundings::default();
+        let mut input = Self { files: Vec::new(), surroundings, notes: Vec::new(), errors };
+        input.files = input.parse(checked, selection);
+        input.surroundings.files = input.parse(for_reference, selection);
+        input.errors.extend(input.surroundings.unreadable());
         input
     }
 
-    /// The names of the files that were read and not skipped.
-    pub(crate) fn into_names(mut self) -> HashSet<String> {
-        self.others.extend(self.files.into_iter().map(|file| file.source.name));
-        self.others
+    fn parse(&mut self, sources: Vec<Source>, selection: Selection<'_>) -> Vec<File> {
+        let manifests = files::read_all_written(&sources, |written| Item::of(written, selection));
+        let files = sources.into_iter().zip(manifests).map(|(source, mut manifest)| {
+            let is_skipped = !manifest.notes.is_empty();
+            self.notes.extend(manifest.notes);
+            self.errors.extend(manifest.errors);
+            manifest.objects.shrink_to_fit();
+            File { source, items: manifest.objects, is_skipped, edited: None }
+        });
+        files.collect()
+    }
+
+    /// The names of the files that were checked.
+    pub(crate) fn into_names(self) -> HashSet<String> {
+        let read = self.files.into_iter().filter(|file| !file.is_skipped);
+        read.map(|file| file.source.name).collect()
     }
 
     /// Each of Argo's objects, or why it cannot be read.
@@ -85,12 +96,7 @@ impl Input {
     }
 
     pub(super) fn argo_items(&self) -> impl Iterator<Item = (Key, &File, &ArgoItem)> {
-        self.files.iter().enumerate().flat_map(|(index, file)| {
-            file.items.iter().enumerate().filter_map(move |(item, (_, found))| match found {
-                Item::Argo(found) => Some((Key { file: index, item }, file, found)),
-                Item::Namespace { .. } => None,
-            })
-        })
+        argo_items(&self.files)
     }
 
     pub(super) fn argo_item(&self, key: Key) -> Option<(&File, &ArgoItem)> {
@@ -104,50 +110,15 @@ impl Input {
     pub(super) fn place(&self, key: Key) -> Option<&Place> {
         self.files.get(key.file)?.items.get(key.item).map(|(place, _)| place)
     }
-
-    pub(super) fn index(&self) -> Index<'_> {
-        let templates = self.argo_items().filter(|(_, _, item)| item.id.kind.is_template());
-        Index::new(templates.map(|(key, file, item)| {
-            let template = match &item.object {
-                Ok(Object::Template(template)) => Some(template),
-                _ => None,
-            };
-            let (id, fingerprint) = (&item.id, item.fingerprint);
-            Definition { key, id, template, file: file.path(), fingerprint }
-        }))
-    }
-
-    pub(super) fn namespaces(&self) -> Namespaces<'_> {
-        let mut by_name: HashMap<&str, Vec<(&Path, &Labels)>> = HashMap::new();
-        for file in &self.files {
-            for (_, item) in &file.items {
-                if let Item::Namespace { name, labels } = item {
-                    by_name.entry(name).or_default().push((file.path(), labels));
-                }
-            }
-        }
-        by_name.values_mut().for_each(|definitions| definitions.sort());
-        Namespaces(by_name)
-    }
 }
 
-/// The definitions of each Namespace, sorted by path.
-pub(super) struct Namespaces<'a>(HashMap<&'a str, Vec<(&'a Path, &'a Labels)>>);
-
-impl Namespaces<'_> {
-    /// Those of the definition nearest to `file`, and the one that Kubernetes adds.
-    pub fn labels(&self, name: &str, file: &Path) -> Labels {
-        let definitions = self.0.get(name).map(Vec::as_slice).unwrap_or_default();
-        let after = definitions.partition_point(|(path, _)| *path < file);
-        let neighbours = definitions.iter().skip(after.saturating_sub(1)).take(2);
-        let shared = |path: &Path| path.iter().zip(file).take_while(|(a, b)| a == b).count();
-        let nearest = neighbours.max_by_key(|(path, _)| shared(path));
-        let mut labels = nearest.map(|(_, labels)| (*labels).clone()).unwrap_or_default();
-        if !name.is_empty() {
-            labels.insert("kubernetes.io/metadata.name".to_owned(), name.to_owned());
-        }
-        labels
-    }
+pub(super) fn argo_items(files: &[File]) -> impl Iterator<Item = (Key, &File, &ArgoItem)> {
+    files.iter().enumerate().flat_map(|(index, file)| {
+        file.items.iter().enumerate().filter_map(move |(item, (_, found))| match found {
+            Item::Argo(found) => Some((Key { file: index, item }, file, found)),
+            Item::Namespace { .. } => None,
+        })
+    })
 }
 
 impl File {

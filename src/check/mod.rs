@@ -1,14 +1,21 @@
 //! `check`: the webhook's rules on a set of files, with positions, fixes and a baseline.
 
 mod baseline;
+mod catalogue;
 mod checker;
+mod expect;
+mod expectation;
 mod fix;
 mod index;
 mod input;
 mod judge;
 mod key;
 mod locate;
+mod namespaces;
 mod rollouts;
+mod sources;
+mod surroundings;
+mod undecided;
 
 pub use crate::compat::check::*;
 pub use baseline::{Baseline, BaselineError};

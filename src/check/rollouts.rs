@@ -1,6 +1,8 @@
 //! The input's Rollouts, each in the world that its file sees.
 
+use super::catalogue::Catalogue;
 use super::input::Input;
+use super::namespaces::Namespaces;
 use crate::argo::{Kind, Object, ObjectRef, Unreadable};
 use crate::engine::World;
 
@@ -9,11 +11,11 @@ impl Input {
         &self,
         mut each: impl FnMut(&ObjectRef, &Result<Object, Unreadable>, &World<'_>) -> T,
     ) -> Vec<T> {
-        let (index, namespaces) = (self.index(), self.namespaces());
+        let (templates, namespaces) = (Catalogue::of(self), Namespaces::of(self));
         let rollouts = self.argo_items().filter(|(.., item)| item.id.kind == Kind::Rollout);
         let answers = rollouts.map(|(_, file, item)| {
-            let labels = namespaces.labels(&item.id.namespace, file.path());
-            each(&item.id, &item.object, &World::new(&labels, &index.seen_from(file.path())))
+            let labels = namespaces.labels(&item.id, file.path());
+            each(&item.id, &item.object, &World::new(&labels, &templates.seen_from(file.path())))
         });
         answers.collect()
     }

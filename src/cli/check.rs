@@ -4,12 +4,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use super::check_cluster::ClusterArgs;
 use super::output::{self, ReportArgs};
 use super::policy_args::PolicyArgs;
+use crate::argo::Labels;
 use crate::check::{Baseline, Checker, Input, Selection};
 use crate::files::{display_name, write_atomically};
 use crate::report::{Notice, Report};
-use crate::text::counted;
+use crate::rules::Level;
+use crate::text::{counted, quoted};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -18,6 +21,7 @@ Exit status: 0 no denial, 1 a denial, 2 could not check.
 Examples:
   rollout-guard check deploy/
   helm template ./chart | rollout-guard check -
+  rollout-guard check deploy/ --config policy.yaml --namespace-labels tier=prod --with platform/
   rollout-guard check --argo-version 1.9.1 --fix .")]
 pub struct Args {
     /// Files, folders, or - for standard input
@@ -33,6 +37,17 @@ pub struct Args {
     /// The namespace of objects that name none
     #[arg(long, short, value_name = "NAME")]
     namespace: Option<String>,
+
+    /// The labels of namespaces that no file defines; repeat it, or separate with commas
+    #[arg(long, value_name = "KEY=VALUE", value_parser = labels)]
+    namespace_labels: Vec<Labels>,
+
+    /// Read templates and Namespaces here for reference, and do not check them
+    #[arg(long, value_name = "PATH")]
+    with: Vec<PathBuf>,
+
+    #[command(flatten)]
+    cluster: ClusterArgs,
 
     /// Leave out of folders what matches this pattern, written as in .gitignore
     #[arg(long, value_name = "PATTERN")]
@@ -57,11 +72,30 @@ pub struct Args {
     /// Print what --fix would change, and write nothing
     #[arg(long, conflicts_with = "format")]
     diff: bool,
+
+    /// Fail only where the findings differ from comments like "# expect: deny required-template"
+    #[arg(long, conflicts_with_all = ["fix", "diff", "baseline", "write_baseline", "fail_on"])]
+    expect: bool,
+}
+
+fn labels(list: &str) -> Result<Labels, String> {
+    let is_plain =
+        |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    let label = |pair: &str| match pair.split_once('=') {
+        Some((key, value)) if !key.is_empty() && is_plain(key) && is_plain(value) => {
+            Ok((key.to_owned(), value.to_owned()))
+        }
+        _ => Err(format!("{} is not a label; write KEY=VALUE, as in tier=prod", quoted(pair))),
+    };
+    list.split(',').map(str::trim).filter(|pair| !pair.is_empty()).map(label).collect()
 }
 
 pub fn run(args: &Args) -> ExitCode {
     let report = match check(args) {
         Ok(report) if args.diff => return output::eprint_summary(report, &args.report),
+        Ok(differences) if args.expect => {
+            return output::print_failing_on(Level::Advice, differences.into(), &args.report);
+        }
         Ok(report) => report,
         Err(error) => Report { errors: vec![error], ..Report::default() },
     };
@@ -80,10 +114,17 @@ fn check(args: &Args) -> Result<Report, Notice> {
         version: engine.version,
     };
     let check = Checker { selection, engine, lowest: args.report.lowest() };
-    let mut input = Input::read(selection);
+    let mut input = Input::read_with(selection, &args.with);
+    let given = args.namespace_labels.iter().cloned();
+    input.surroundings.assumed_labels =
+        given.reduce(|all, more| all.into_iter().chain(more).collect());
+    // A namespace's mode decides whether its objects get defaults.
+    let needs_labels = args.fix || args.diff || !engine.selectors().is_empty();
+    args.cluster.complete(&mut input, needs_labels)?;
     let mut report = match (args.diff, args.fix) {
         (true, _) => print_diff(&check, &mut input)?,
         (false, true) => check.write(check.fix(&mut input), &mut input),
+        (false, false) if args.expect => check.report_differences(&input),
         (false, false) => check.report(&input),
     };
     let read = input.into_names();

@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod check_cluster;
 mod explain;
 mod output;
 mod policy_args;

@@ -75,8 +75,11 @@ impl ColourArgs {
 /// Findings go to standard output. Notes and errors go to standard error, in every format, since
 /// a report that is sent to a file must not fail in silence.
 pub fn print_report(report: impl Into<FullReport>, args: &ReportArgs) -> ExitCode {
-    let mut full = report.into();
-    full.report.fail_on = args.fail_on();
+    print_failing_on(args.fail_on(), report.into(), args)
+}
+
+pub fn print_failing_on(level: Level, mut full: FullReport, args: &ReportArgs) -> ExitCode {
+    full.report.fail_on = level;
     let report = &full.report;
     let findings = full.render(args.format, args.colour.is_on(&io::stdout()));
     if args.format != Format::Github {

@@ -1,5 +1,6 @@
 //! Manifests on disk: finding them, reading them as kubectl does, and editing them in place.
 
+mod comments;
 mod config;
 mod decode;
 mod discover;
@@ -24,6 +25,7 @@ pub use replace::write_atomically;
 pub use source::{Source, read_text};
 pub use yaml::{SyntaxError, parse_documents};
 
+pub(crate) use comments::{Comment, comments};
 pub(crate) use manifest::{Written, written_in};
 pub(crate) use source::display_name;
 

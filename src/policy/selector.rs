@@ -14,6 +14,20 @@ impl Selector {
     pub fn matches(&self, labels: &Labels) -> bool {
         self.0.matches(labels)
     }
+
+    /// Whether the labels that are not known could not change the answer.
+    pub(crate) fn is_decided_by(&self, labels: &Labels, is_known: impl Fn(&str) -> bool) -> bool {
+        let (known, unknown): (Vec<_>, Vec<_>) = self.0.clone().into_iter().partition(|it| {
+            let (Expression::In(key, _)
+            | Expression::NotIn(key, _)
+            | Expression::Equal(key, _)
+            | Expression::NotEqual(key, _)
+            | Expression::Exists(key)
+            | Expression::DoesNotExist(key)) = it;
+            is_known(key)
+        });
+        unknown.is_empty() || known.iter().any(|it| !it.matches(labels))
+    }
 }
 
 /// As it is written. k8s-openapi's type passes over a misspelt key, and would then select everything.

@@ -51,15 +51,20 @@ fn the_commit_hooks_fail_on_a_denial() {
 
 #[test]
 fn the_action_passes_on_each_of_its_inputs() {
+    let config =
+        "overrides: [{namespaceSelector: {matchLabels: {tier: dev}}, rules: {cannot-fail: warn}}]";
     let files = Workspace::new()
         .with("my app/a.yaml", toothless("a"))
         .with("old/b.yaml", toothless("b"))
-        .with("config.yaml", "rules: {cannot-fail: warn}");
+        .with("my app/shared/c.yaml", toothless("c"))
+        .with("config.yaml", config);
     files.run("check old --write-baseline known.json");
     let inputs = [
         ("paths", "my app\nold\n"),
         ("argo-version", "1.9.1"),
         ("config", "config.yaml"),
+        ("with", "my app/shared\n"),
+        ("namespace-labels", "tier=dev"),
         ("baseline", "known.json"),
         ("fail-on", "warn"),
         ("pedantic", "false"),
@@ -81,6 +86,6 @@ fn the_action_passes_on_each_of_its_inputs() {
     let outcome = files.execute(&mut bash, "");
     let annotation = "::warning title=rollout-guard [cannot-fail],file=my app/a.yaml,line=8,";
     assert!(outcome.code == 1 && outcome.stdout.starts_with(annotation), "{outcome}");
-    assert!(!outcome.stdout.contains("old/b.yaml"), "{outcome}");
+    assert!(!outcome.stdout.contains("b.yaml") && !outcome.stdout.contains("c.yaml"), "{outcome}");
     assert!(files.read("out.sarif").contains("my%20app/a.yaml"));
 }

@@ -8,6 +8,7 @@ mod check_baseline;
 mod check_fix;
 mod check_formats;
 mod check_input;
+mod check_policy;
 mod corpus;
 mod fake_api;
 mod generated;

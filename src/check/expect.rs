@@ -1,0 +1,118 @@
+//! `--expect`: holds the findings against the fixtures' comments, and reports where they differ.
+
+use std::collections::BTreeMap;
+
+use super::checker::Checker;
+use super::expectation::Expectation;
+use super::input::Input;
+use super::judge::judge_all;
+use super::key::Key;
+use crate::argo::{FieldPath, ObjectRef};
+use crate::files::{Comment, comments};
+use crate::report::{Entry, Location, Notice, Report};
+use crate::rules::{Finding, Level};
+use crate::text::counted;
+
+/// A file of the input, and a YAML document in it.
+type Document = (usize, usize);
+
+struct Expected<'a> {
+    what: Expectation,
+    object: &'a ObjectRef,
+    location: Location,
+}
+
+impl Checker<'_> {
+    /// The entries are the differences: findings that no comment expects, and comments with no finding.
+    pub fn report_differences(&self, input: &Input) -> Report {
+        let (mut unmet, errors) = self.expected(input);
+        let mut judgement = judge_all(input, self.engine, Level::Advice);
+        let found = judgement.findings.len();
+        // Comments that name a policy choose first, or the others could take their findings.
+        for names_policy in [true, false] {
+            judgement.findings.retain(|(key, finding)| {
+                let fits = |it: &Expected| {
+                    it.what.policy.is_some() == names_policy && it.what.is_met_by(finding)
+                };
+                let expected = document_of(*key, input).and_then(|at| unmet.get_mut(&at));
+                expected.and_then(|all| Some(all.remove(all.iter().position(fits)?))).is_none()
+            });
+        }
+        let met = found - judgement.findings.len();
+        judgement.findings.retain(|(_, finding)| finding.level >= self.lowest);
+        judgement.findings.iter_mut().for_each(|(_, finding)| mark_unexpected(finding));
+
+        let mut report = self.report_of(judgement, input);
+        let unexpected = report.entries.len();
+        report.entries.extend(unmet.into_values().flatten().map(Expected::into_entry));
+        report.entries.sort_by(|a, b| a.location.cmp(&b.location));
+        report.errors.extend(errors);
+        report.notes.push(Notice::new(format!(
+            "{} as expected, {unexpected} not expected, {} expected but not found",
+            counted(met, "finding"),
+            report.entries.len() - unexpected,
+        )));
+        report
+    }
+
+    /// With an error for each comment that could never be met.
+    fn expected<'a>(
+        &self,
+        input: &'a Input,
+    ) -> (BTreeMap<Document, Vec<Expected<'a>>>, Vec<Notice>) {
+        let objects: BTreeMap<_, _> = (input.argo_items())
+            .filter_map(|(key, _, item)| Some((document_of(key, input)?, &item.id)))
+            .collect();
+        let (mut expected, mut errors) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        for (index, file) in input.files.iter().enumerate() {
+            // The input has the error of a file that cannot be read.
+            let text = file.text().map(|decoded| decoded.text).unwrap_or_default();
+            for Comment { text, position, document } in comments(&text) {
+                let Some(what) = Expectation::parse(text, self.engine.organisation) else {
+                    continue;
+                };
+                let location =
+                    Location { file: file.source.name.clone(), position: Some(position) };
+                let owner = document.and_then(|at| objects.get_key_value(&(index, at)));
+                match what.and_then(|what| Ok((what, owner.ok_or(NO_OBJECT)?))) {
+                    Ok((what, (document, object))) => {
+                        expected.entry(*document).or_default().push(Expected {
+                            what,
+                            object,
+                            location,
+                        });
+                    }
+                    Err(cause) => errors.push(Notice {
+                        location: Some(location),
+                        message: format!("cannot use this expectation: {cause}"),
+                    }),
+                }
+            }
+        }
+        (expected, errors)
+    }
+}
+
+const NO_OBJECT: &str = "its YAML document has no object that is checked; \
+                         put it on a line of the object's document, after the ---";
+
+fn document_of(key: Key, input: &Input) -> Option<Document> {
+    Some((key.file, input.place(key)?.document))
+}
+
+fn mark_unexpected(finding: &mut Finding) {
+    let comment = Expectation::of(finding);
+    finding.message = format!("not expected: {}", finding.message);
+    finding.fix = format!("{}\nor, if the finding is right, add # expect: {comment}", finding.fix);
+    finding.edits.clear();
+}
+
+impl Expected<'_> {
+    fn into_entry(self) -> Entry {
+        let Self { what, object, location } = self;
+        let message = format!("expected but not found: {what}.");
+        let fix = "mend the config or the fixture, or remove the comment";
+        let finding = Finding::new(what.rule, object.clone(), FieldPath::default(), message, fix);
+        Entry { finding: Finding { level: what.level, ..finding }, location: Some(location) }
+    }
+}
