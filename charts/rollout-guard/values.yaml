@@ -24,6 +24,14 @@ config:
   #     rules: {analysis-required: deny}
   # unwaivable: [template-cycle, cannot-fail]
   # defaults: {failureLimit: true, backoffLimit: true, progressDeadlineAbort: false}
+  # Your organisation's own standard: see docs/organisation.md.
+  # docsUrl: https://wiki.example.com/rollouts/{rule}
+  # waivers: {reasonPattern: 'OPS-\d+', maxDays: 90}
+  # policies:
+  #   - name: production
+  #     namespaceSelector: {matchLabels: {tier: production}}
+  #     templates: [{name: org-slo, clusterScope: true, settableArgs: [service]}]
+  #     exposure: [{atMost: 10}]
 
 # Such as "1.9.1". Empty means the image tag of Argo's controller, which needs to list Deployments.
 argoVersion: ""
