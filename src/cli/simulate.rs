@@ -18,7 +18,8 @@ Examples:
   rollout-guard simulate smoke.yaml
   rollout-guard simulate smoke.yaml --outcomes pass,fail,error,fail
   rollout-guard simulate health.yaml --metric error-rate --results '[0.01];[];[NaN]'
-  rollout-guard simulate rollout.yaml templates/ --release broken --pod-start 30s")]
+  rollout-guard simulate rollout.yaml templates/ --release broken --pod-start 30s
+  rollout-guard simulate rollout.yaml templates/ --format html > release.html")]
 pub struct Args {
     /// Files or folders with a Rollout and its templates, a template or an AnalysisRun; - is standard input
     #[arg(required = true, value_name = "PATH")]
@@ -51,7 +52,7 @@ pub struct Args {
     #[arg(long, value_name = "X.Y.Z", env = "ROLLOUT_GUARD_ARGO_VERSION")]
     argo_version: Option<Version>,
 
-    /// How to print the timeline
+    /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
 
@@ -59,10 +60,14 @@ pub struct Args {
     colour: ColourArgs,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Format {
+    /// For people
     Text,
+    /// For scripts
     Json,
+    /// A Rollout's release, on one page
+    Html,
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -92,14 +97,23 @@ fn render(args: &Args) -> Result<String, Notice> {
     let input = read(args, version)?;
     let has_rollout = input.objects().any(|(id, _)| id.kind == Kind::Rollout);
     if args.release.is_given() || has_rollout && !is_about_metrics(args, &input) {
-        return args.release.play(
-            &input,
-            &choice,
-            match args.format {
-                Format::Text => simulate::release::text,
-                Format::Json => simulate::release::json,
-            },
-        );
+        let colour = args.colour.is_on(&io::stdout());
+        let is_drawn = args.format != Format::Json;
+        return args.release.play(&input, &choice, is_drawn, |simulation| match args.format {
+            Format::Text => simulate::release::text(simulation, colour, args.release.timeline),
+            Format::Json => simulate::release::json(simulation),
+            Format::Html => simulate::release::html(simulation),
+        });
+    }
+    if args.format == Format::Html {
+        return Err(Notice::new(match has_rollout {
+            true => {
+                "--format html draws a whole release: add --release all, without --outcomes or --results"
+            }
+            false => {
+                "--format html draws the release of a Rollout, and the input has none; a metric is shown as text or json"
+            }
+        }));
     }
     if has_rollout {
         output::note(&Notice::new(
@@ -109,17 +123,17 @@ fn render(args: &Args) -> Result<String, Notice> {
     let simulations = simulate::simulate(&objects(&input)?, &choice, events.as_deref())
         .map_err(|error| notice(&error))?;
     Ok(match args.format {
-        Format::Text => simulate::text(&simulations, args.colour.is_on(&io::stdout())),
         Format::Json => simulate::json(&simulations, events.is_some()),
+        _ => simulate::text(&simulations, args.colour.is_on(&io::stdout())),
     })
 }
 
-/// One path that holds metrics is about those, whatever else it holds.
+/// One path that holds metrics is about those, whatever else it holds, unless a page is asked for.
 fn is_about_metrics(args: &Args, input: &Input) -> bool {
     let has_metrics =
         input.objects().any(|(id, _)| id.kind.is_template() || id.kind == Kind::AnalysisRun);
     [&args.outcomes, &args.results, &args.metric, &args.template].iter().any(|flag| flag.is_some())
-        || args.paths.len() == 1 && has_metrics
+        || args.paths.len() == 1 && has_metrics && args.format != Format::Html
 }
 
 fn read(args: &Args, version: ArgoVersion) -> Result<Input, Notice> {

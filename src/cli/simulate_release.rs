@@ -32,6 +32,10 @@ pub(super) struct ReleaseArgs {
     /// Play on past manual pauses, as if someone promoted at once
     #[arg(long)]
     resume: bool,
+
+    /// List every event below the chart
+    #[arg(long)]
+    pub timeline: bool,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -51,22 +55,26 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 impl ReleaseArgs {
     pub fn is_given(&self) -> bool {
-        self.release.is_some() || self.rollout.is_some() || self.pod_start.is_some() || self.resume
+        self.release.is_some()
+            || self.rollout.is_some()
+            || self.pod_start.is_some()
+            || self.resume
+            || self.timeline
     }
 
     pub fn play(
         &self,
         input: &Input,
         choice: &Choice<'_>,
+        is_drawn: bool,
         render: impl Fn(&Simulation<'_>) -> String,
     ) -> Result<String, Notice> {
         let wanted = self.chosen_rollout(input)?;
         let templates = chosen_templates(input, choice)?;
-        let options = self.options(Focus {
-            templates: Some(&templates),
-            metric: choice.metric,
-            ..Focus::default()
-        });
+        let options = self.options(
+            Focus { templates: Some(&templates), metric: choice.metric, ..Focus::default() },
+            is_drawn,
+        );
         let config = FullConfig::default();
         let engine = Engine::at(Timestamp::now(), &config, ArgoVersion::Known(choice.version));
         let outputs = input.map_rollouts(|id, object, world| match object {
@@ -89,25 +97,21 @@ impl ReleaseArgs {
         outputs.into_iter().flatten().collect::<Result<_, _>>().map_err(Notice::new)
     }
 
-    fn options<'a>(&self, focus: Focus<'a>) -> Vec<Options<'a>> {
+    fn options<'a>(&self, focus: Focus<'a>, is_drawn: bool) -> Vec<Options<'a>> {
         let scenarios: &[Scenario] = match self.release.unwrap_or(Which::All) {
             Which::Sound => &[Scenario::Sound],
             Which::Broken => &[Scenario::Broken],
             Which::NeverReady => &[Scenario::NeverReady],
             Which::All => &[Scenario::Broken, Scenario::Sound, Scenario::NeverReady],
         };
-        let (pod_start, resumes_pauses) =
-            (self.pod_start.unwrap_or(DEFAULT_POD_START), self.resume);
-        scenarios
-            .iter()
-            .map(|&scenario| Options {
-                has_a_replica: false,
-                scenario,
-                pod_start,
-                resumes_pauses,
-                focus,
-            })
-            .collect()
+        let pod_start = self.pod_start.unwrap_or(DEFAULT_POD_START);
+        // A chart that ends at the first manual pause would not show how long a release takes.
+        let shows_whole = is_drawn && scenarios.len() > 1;
+        let options = |&scenario| {
+            let resumes_pauses = self.resume || shows_whole && scenario == Scenario::Sound;
+            Options { pod_start, resumes_pauses, focus, ..Options::new(scenario) }
+        };
+        scenarios.iter().map(options).collect()
     }
 
     fn chosen_rollout<'a>(&self, input: &'a Input) -> Result<&'a ObjectRef, Notice> {

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::forecast::Forecast;
 use super::{Format, Report, github, html, json, junit, sarif, text};
 use crate::argo::ObjectRef;
 use crate::engine::{Protection, Waiver};
@@ -27,6 +28,8 @@ pub(crate) struct Fleet {
 pub(crate) struct RolloutRow {
     pub id: ObjectRef,
     pub protection: Protection,
+    /// Of a broken release and a sound one; `None` if the Rollout is too large to play.
+    pub forecasts: Option<[Forecast; 2]>,
 }
 
 impl From<Report> for FullReport {

@@ -2,6 +2,7 @@
 //! Nothing here does I/O.
 
 mod event;
+pub(crate) mod forecast;
 mod full;
 mod github;
 mod html;
@@ -23,6 +24,7 @@ pub use event::Event;
 pub use overview::Row;
 
 pub(crate) use full::{Fleet, FullReport, RolloutRow};
+pub(crate) use html::page as html_page;
 pub(crate) use json::pretty as pretty_json;
 
 use crate::argo::ObjectRef;
@@ -230,7 +232,7 @@ impl fmt::Display for Location {
 }
 
 /// One line of XML or HTML. XML 1.0 has no way to write most control characters, U+FFFE or U+FFFF.
-fn escaped_markup(text: &str) -> String {
+pub(crate) fn escaped_markup(text: &str) -> String {
     printable(text)
         .replace('&', "&amp;")
         .replace('<', "&lt;")

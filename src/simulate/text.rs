@@ -8,13 +8,13 @@ use crate::argo::{Phase, format_duration};
 use crate::assess::{Ending, Limits, Tally};
 use crate::text::{printable, quoted, shortened};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const PLAIN: Style = Style::new();
 const MAX_RESULT_WIDTH: usize = 32;
 
 pub fn render(simulations: &[Simulation], colour: bool) -> String {
-    let mut page = Page { text: String::new(), colour };
+    let mut page = Page::new(colour);
     for Simulation { subject, course } in simulations {
         page.heading(subject);
         match course {
@@ -46,13 +46,17 @@ pub fn render(simulations: &[Simulation], colour: bool) -> String {
 
 type Cell = (String, Style);
 
-struct Page {
-    text: String,
+pub(super) struct Page {
+    pub text: String,
     colour: bool,
 }
 
 impl Page {
-    fn line(&mut self, indent: usize, parts: &[(&str, Style)]) {
+    pub fn new(colour: bool) -> Self {
+        Self { text: String::new(), colour }
+    }
+
+    pub fn line(&mut self, indent: usize, parts: &[(&str, Style)]) {
         self.text += &" ".repeat(indent);
         for (text, style) in parts {
             let style = if self.colour { *style } else { PLAIN };
@@ -62,7 +66,7 @@ impl Page {
         self.text.push('\n');
     }
 
-    fn gap(&mut self) {
+    pub fn gap(&mut self) {
         self.text.push('\n');
     }
 

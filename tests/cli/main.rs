@@ -24,4 +24,5 @@ mod serve_log;
 mod serve_mode;
 mod server;
 mod simulate;
+mod simulate_chart;
 mod workspace;

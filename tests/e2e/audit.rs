@@ -228,6 +228,15 @@ fn the_page_names_its_cluster_and_says_which_rollouts_have_a_gate() {
         let row = page.lines().find(|line| line.starts_with(&format!("<tr><td>{name}<td")));
         assert!(row.is_some_and(|it| it.contains(&format!(">{answer}</b>"))), "{name}: {row:?}");
     }
+    for (name, figure) in [
+        ("gated", "before it is aborted"),
+        ("gated", "\"A sound one\">takes "),
+        ("bare", "is not stopped, and is promoted"),
+        ("lost", "needs AnalysisTemplate"),
+    ] {
+        let row = page.lines().find(|line| line.starts_with(&format!("<tr><td>{name}<td")));
+        assert!(row.is_some_and(|it| it.contains(figure)), "{name}: {row:?}");
+    }
 }
 
 #[test]

@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::findings::objects;
+use super::forecast;
 use crate::argo::{Kind, ObjectRef};
 use crate::assess::Possible;
 use crate::engine::{Protection, Waiver};
+use crate::report::forecast::Forecast;
 use crate::report::shared::Shared;
 use crate::report::waivers::{expiry, problem, status};
 use crate::report::{Fleet, escaped_markup as escaped};
@@ -18,8 +20,9 @@ const MAX_OPEN: usize = 40;
 
 /// A Rollout, or another object that has a finding or a waiver.
 #[derive(Default)]
-struct Row {
+struct Row<'a> {
     protection: Option<Protection>,
+    forecasts: Option<&'a [Forecast; 2]>,
     /// The number of the first card for each level and rule.
     cards: BTreeMap<(Reverse<Level>, &'static str), usize>,
     waivers: usize,
@@ -27,7 +30,7 @@ struct Row {
 
 #[derive(Default)]
 struct Namespace<'a> {
-    rows: BTreeMap<&'a ObjectRef, Row>,
+    rows: BTreeMap<&'a ObjectRef, Row<'a>>,
     findings: BTreeMap<Reverse<Level>, usize>,
 }
 
@@ -55,7 +58,8 @@ pub fn namespaces(fleet: &Fleet, shared: &[Shared<'_>], waivers: &[Waiver]) -> S
     html += &tile("findings", shared.len(), "distinct finding", "");
     html += &tile("waivers", waivers.len(), "waiver", "");
     html += "</nav>\n<h2 id=\"namespaces\">Namespaces</h2>\n<p class=\"dim\">A gate that can fail \
-             is a metric whose bad measurements abort a release.</p>\n";
+             is a metric whose bad measurements abort a release. A bar is the most traffic that a \
+             broken release gets; <code>rollout-guard simulate</code> draws the whole of it.</p>\n";
     let is_open = all.values().map(|it| it.rows.len()).sum::<usize>() <= MAX_OPEN || all.len() == 1;
     html.extend(all.iter().map(|(name, namespace)| namespace.section(name, is_open)));
     html
@@ -68,7 +72,8 @@ fn gather<'a>(
 ) -> BTreeMap<&'a str, Namespace<'a>> {
     let mut all: BTreeMap<&str, Namespace<'_>> = BTreeMap::new();
     for rollout in &fleet.rollouts {
-        row(&mut all, &rollout.id).protection = Some(rollout.protection);
+        let row = row(&mut all, &rollout.id);
+        (row.protection, row.forecasts) = (Some(rollout.protection), rollout.forecasts.as_ref());
     }
     for waiver in waivers {
         row(&mut all, &waiver.object).waivers += 1;
@@ -87,7 +92,10 @@ fn gather<'a>(
     all
 }
 
-fn row<'a, 'b>(all: &'b mut BTreeMap<&'a str, Namespace<'a>>, id: &'a ObjectRef) -> &'b mut Row {
+fn row<'a, 'b>(
+    all: &'b mut BTreeMap<&'a str, Namespace<'a>>,
+    id: &'a ObjectRef,
+) -> &'b mut Row<'a> {
     all.entry(&id.namespace).or_default().rows.entry(id).or_default()
 }
 
@@ -113,7 +121,8 @@ impl Namespace<'_> {
         rows.sort_by_key(|(_, row)| (row.protection.is_none(), row.protection));
         format!(
             "<details class=\"namespace\"{}><summary><strong>{}</strong> {}</summary>\n\
-             <table class=\"rows\">\n<tr><th>Object<th>Gate that can fail<th>Findings\n{}</table></details>\n",
+             <table class=\"rows\">\n<tr><th>Object<th>Gate that can fail\
+             <th>A broken release<th>A sound one<th>Findings\n{}</table></details>\n",
             if is_open { " open" } else { "" },
             if name.is_empty() { "Cluster-wide".to_owned() } else { escaped(name) },
             gated.into_iter().chain(findings).collect::<String>(),
@@ -122,7 +131,7 @@ impl Namespace<'_> {
     }
 }
 
-impl Row {
+impl Row<'_> {
     fn html(&self, id: &ObjectRef) -> String {
         let links = self.cards.iter().map(|((Reverse(level), rule), card)| {
             format!("<a href=\"#finding-{card}\"><b class=\"{level}\">{level}</b> {rule}</a>")
@@ -131,11 +140,17 @@ impl Row {
             .then(|| format!("<a href=\"#waivers\">{}</a>", counted(self.waivers, "waiver")));
         let kind = (id.kind != Kind::Rollout).then(|| format!(" <code>{}</code>", id.kind));
         format!(
-            "<tr><td>{}{}<td{}<td>{}</tr>\n",
+            "<tr><td>{}{}{}<td>{}</tr>\n",
             escaped(&id.name),
             kind.unwrap_or_default(),
-            self.protection
-                .map_or_else(|| ">".to_owned(), |it| format!(" data-title=\"Gate\">{}", gate(it))),
+            self.protection.map_or_else(
+                || "<td colspan=\"3\">".to_owned(),
+                |it| format!(
+                    "<td data-title=\"Gate\">{}{}",
+                    gate(it),
+                    forecast::cells(self.forecasts)
+                )
+            ),
             links.chain(waivers).collect::<String>(),
         )
     }

@@ -2,6 +2,7 @@
 
 mod findings;
 mod fleet;
+mod forecast;
 
 use super::overview::namespace_name;
 use super::shared::shared;
@@ -23,25 +24,31 @@ pub fn render(full: &FullReport) -> String {
         None => (heading.clone(), format!("<h1>{heading}</h1>")),
     };
     let hiding: String = filters.iter().map(findings::Filter::style).collect();
-    let mut page = format!(
+    let verdict = escaped(&summary::verdict(report));
+    let mut body = format!("{opening}\n<p class=\"verdict\">{verdict}</p>\n");
+    body += &notices("errors", "Not checked", &report.errors);
+    body += &notices("notes", "Notes", &report.notes);
+    let waivers = full.waivers.as_deref().unwrap_or_default();
+    match &full.fleet {
+        Some(fleet) => body += &fleet::namespaces(fleet, &shared, waivers),
+        None if shared.is_empty() => {}
+        None => body += &overview(report),
+    }
+    body += &fleet::waivers(waivers);
+    findings::write(&mut body, &shared, &filters);
+    page(&title, &hiding, &body)
+}
+
+/// `title` and `body` are HTML. `style` adds to what all our pages share.
+pub fn page(title: &str, style: &str, body: &str) -> String {
+    format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{title}</title>\n<style>\n{STYLE}{hiding}</style>\n\
-         {opening}\n<p class=\"verdict\">{}</p>\n",
-        escaped(&summary::verdict(report)),
-    );
-    page += &notices("errors", "Not checked", &report.errors);
-    page += &notices("notes", "Notes", &report.notes);
-    let waivers = full.waivers.as_deref().unwrap_or_default();
-    match &full.fleet {
-        Some(fleet) => page += &fleet::namespaces(fleet, &shared, waivers),
-        None if shared.is_empty() => {}
-        None => page += &overview(report),
-    }
-    page += &fleet::waivers(waivers);
-    findings::write(&mut page, &shared, &filters);
-    page + &format!("<footer>rollout-guard {}</footer>\n</html>\n", env!("CARGO_PKG_VERSION"))
+         <title>{title}</title>\n<style>\n{STYLE}{style}</style>\n\
+         {body}<footer>rollout-guard {}</footer>\n</html>\n",
+        env!("CARGO_PKG_VERSION"),
+    )
 }
 
 fn notices(class: &str, title: &str, notices: &[Notice]) -> String {

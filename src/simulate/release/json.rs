@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Simulation, scenario_id};
 use crate::assess::release::{Event, GateEnd, GateRecord, Options, Release, Wording};
+use crate::report::forecast::reason;
 
 /// One release if one was played, and `releases` if several were.
 pub(crate) fn render(simulation: &Simulation<'_>) -> String {
@@ -31,7 +32,7 @@ fn release(simulation: &Simulation<'_>, options: &Options<'_>, release: &Release
         "release": scenario_id(options.scenario),
         "podStartSeconds": seconds(options.pod_start),
         "outcome": release.outcome.name(),
-        "reason": simulation.reason(release),
+        "reason": reason(release, &simulation.played),
         "assumptions": release.assumptions.iter().map(|it| wording.doubt(*it)).collect::<Value>(),
         "peakWeight": weight(release.peak_traffic()),
         "weightBeforeAnalysis": exposure.map(|it| weight(it.peak.state.traffic)),

@@ -1,13 +1,19 @@
 //! What Argo would do with a whole Rollout. The releases come from `assess::release`.
 
+mod axis;
+mod chart;
+mod html;
 mod json;
+mod prose;
+mod svg;
 mod text;
 
+pub(crate) use html::render as html;
 pub(crate) use json::render as json;
 pub(crate) use text::render as text;
 
 use crate::argo::{ObjectRef, Version};
-use crate::assess::release::{Options, Release, Scenario};
+use crate::assess::release::{Options, Outcome, Release, Scenario};
 use crate::engine::Played;
 
 pub(crate) struct Simulation<'a> {
@@ -23,14 +29,14 @@ impl Simulation<'_> {
         self.options.iter().zip(&self.played.releases)
     }
 
-    /// Why it ended as it did, unless it was promoted.
-    fn reason(&self, release: &Release) -> Option<String> {
-        let Played { wording, refusal, .. } = &self.played;
-        let refusal = refusal.as_ref().map(|finding| {
-            let problem = finding.message.lines().next().unwrap_or_default().trim_end_matches('.');
-            format!("{problem} [{}]", finding.rule.id)
-        });
-        refusal.or_else(|| wording.reason(release.outcome))
+    /// Those that the chart draws. Pods that are never ready get no traffic to draw beside others'.
+    fn featured(&self) -> impl Iterator<Item = (Scenario, &Release)> {
+        let all = self.releases().map(|(options, release)| (options.scenario, release));
+        all.filter(|(scenario, _)| *scenario != Scenario::NeverReady || self.options.len() == 1)
+    }
+
+    fn is_invalid(&self) -> bool {
+        self.played.releases.iter().any(|release| release.outcome == Outcome::Invalid)
     }
 }
 

@@ -1,69 +1,204 @@
-//! Releases for people: a sentence for each, then their timelines.
+//! Releases in a terminal of 80 columns: a sentence, a chart, and what else there is to know.
 
-use super::{Simulation, scenario_id};
-use crate::argo::format_duration;
-use crate::assess::release::{Outcome, Release, Scenario, Wording, percent};
+use std::ops::Range;
 
-pub(crate) fn render(simulation: &Simulation<'_>) -> String {
-    let Simulation { rollout, version, played, .. } = simulation;
-    let mut lines = vec![format!("{rollout}, on Argo Rollouts {version}")];
-    if let Some(release) = played.releases.first().filter(|it| it.outcome == Outcome::Invalid) {
-        let reason = simulation.reason(release).unwrap_or_default();
-        lines.push(format!("  Argo marks it InvalidSpec, and nothing is released: {reason}."));
-        return lines.join("\n") + "\n";
+use annotate_snippets::renderer::{AnsiColor, Style};
+
+use super::axis::COLUMNS;
+use super::chart::{Chart, Mark, Panel};
+use super::{Simulation, prose, scenario_id};
+use crate::assess::release::Scenario;
+use crate::simulate::text::{BOLD, DIM, PLAIN, Page};
+
+const WIDTH: usize = 79;
+/// The share of traffic that one row stands for, in percent.
+const ROW: usize = 20;
+const EIGHTHS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const IDLE: char = '·';
+const CUT: char = '╌';
+const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+pub(crate) fn render(simulation: &Simulation<'_>, colour: bool, lists_events: bool) -> String {
+    let mut page = Page::new(colour);
+    let version = format!(", on Argo Rollouts {}", simulation.version);
+    page.line(0, &[(&simulation.rollout.to_string(), BOLD.underline()), (&version, PLAIN)]);
+    page.gap();
+    simulation.headline().iter().for_each(|clause| paragraph(&mut page, clause, BOLD));
+    if simulation.is_invalid() {
+        return page.text;
     }
-    lines.extend(simulation.releases().map(|(options, it)| sentence(options.scenario, it)));
-    for (options, release) in simulation.releases() {
-        let (name, start) = (scenario_id(options.scenario), format_duration(options.pod_start));
-        lines.push(format!("\nThe {name} release, if pods and Jobs take {start}"));
-        lines.extend(timeline(release, &played.wording));
+    let chart = Chart::new(simulation, 1.0);
+    for panel in &chart.panels {
+        page.gap();
+        let title =
+            format!("{}: {}", scenario_id(panel.scenario), simulation.ending(panel.release));
+        paragraph(&mut page, &title, colour_of(panel.scenario));
+        traffic(&mut page, panel);
+        bands(&mut page, panel);
     }
-    lines.join("\n") + "\n"
+    axis(&mut page, &chart);
+    legend(&mut page, &chart);
+    page.gap();
+    simulation.warnings().iter().for_each(|line| paragraph(&mut page, line, YELLOW));
+    simulation.notes().iter().for_each(|line| paragraph(&mut page, line, DIM));
+    for (options, release) in simulation.releases().filter(|_| lists_events) {
+        page.gap();
+        page.line(0, &[(prose::subject(options.scenario), BOLD)]);
+        for [time, traffic, what] in simulation.timeline(release) {
+            page.line(2, &[(&format!("{time:>10}  {traffic:>5}  "), DIM), (&what, PLAIN)]);
+        }
+    }
+    page.text
 }
 
-fn sentence(scenario: Scenario, release: &Release) -> String {
-    let subject = match scenario {
-        Scenario::Sound => "A sound release",
-        Scenario::Broken => "A broken release",
-        Scenario::NeverReady => "A release whose pods never become ready",
-    };
-    let (length, peak) = (format_duration(release.length()), percent(release.peak_traffic()));
-    let course = match release.outcome {
-        Outcome::Promoted if scenario == Scenario::Sound => format!("takes {length}"),
-        Outcome::Promoted => format!("is promoted after {length}"),
-        Outcome::Aborted(_) if release.peak_traffic() > 0.0 => {
-            let exposed = format_duration(release.time_with_traffic());
-            format!("gets up to {peak} of traffic for {exposed} before it is aborted")
+/// Lines after the first are indented.
+fn paragraph(page: &mut Page, text: &str, style: Style) {
+    let mut line = String::new();
+    for word in text.split(' ') {
+        if line.chars().count() + word.chars().count() > WIDTH && !line.trim().is_empty() {
+            page.line(0, &[(line.trim_end(), style)]);
+            line = "  ".to_owned();
         }
-        Outcome::Aborted(_) => format!("is aborted after {length}, with no traffic"),
-        Outcome::Paused { .. } => {
-            format!("waits for a person after {length}, having had up to {peak} of traffic")
-        }
-        Outcome::Stuck(_) => format!("is stuck after {length}, having had up to {peak} of traffic"),
-        Outcome::Invalid | Outcome::Unknown(_) => format!("cannot be followed beyond {length}"),
-    };
-    format!("  {subject} {course}.")
+        line += &format!("{word} ");
+    }
+    page.line(0, &[(line.trim_end(), style)]);
 }
 
-fn timeline(release: &Release, wording: &Wording) -> Vec<String> {
-    let row = |time: &str, traffic: &str, what: &str| format!("  {time:>8}  {traffic:>7}  {what}");
-    let events = release.events.iter().map(|event| {
-        let what = wording.event(event, release.outcome);
-        row(&format_duration(event.at), &percent(event.state.traffic), &what)
-    });
-    let misses = release.gates.iter().enumerate().filter_map(|(gate, record)| {
-        Some(format!(
-            "  Not stopped by {}: {}.",
-            wording.gate(gate),
-            wording.miss(gate, record.miss?)
-        ))
-    });
-    let doubts =
-        release.assumptions.iter().map(|it| format!("  Not certain: {}.", wording.doubt(*it)));
-    [row("time", "traffic", "event")]
-        .into_iter()
-        .chain(events)
-        .chain(misses)
-        .chain(doubts)
-        .collect()
+/// One line of the chart. What falls beyond its end is left out.
+#[derive(Clone)]
+struct Cells(Vec<(char, Style)>);
+
+impl Cells {
+    fn new() -> Self {
+        Self(vec![(' ', PLAIN); COLUMNS as usize])
+    }
+
+    fn write(&mut self, at: f64, text: &str, style: Style) {
+        let cells = self.0.iter_mut().skip(column(at));
+        cells.zip(text.chars()).for_each(|(cell, letter)| *cell = (letter, style));
+    }
+
+    fn fill(&mut self, span: &Range<f64>, letter: char, style: Style) {
+        self.write(span.start, &letter.to_string().repeat(columns(span).len()), style);
+    }
+
+    fn print(&self, page: &mut Page, margin: &str) {
+        let used = self.0.iter().rposition(|cell| cell.0 != ' ').map_or(0, |last| last + 1);
+        let runs = self.0[..used].chunk_by(|a, b| a.1 == b.1);
+        let runs: Vec<(String, Style)> =
+            runs.map(|run| (run.iter().map(|cell| cell.0).collect(), run[0].1)).collect();
+        let margin = format!("{margin:>6}");
+        let parts = runs.iter().map(|(text, style)| (text.as_str(), *style));
+        page.line(0, &[(margin.as_str(), DIM)].into_iter().chain(parts).collect::<Vec<_>>());
+    }
+}
+
+fn column(place: f64) -> usize {
+    place.round() as usize
+}
+
+/// At least one.
+fn columns(span: &Range<f64>) -> Range<usize> {
+    column(span.start)..column(span.end).max(column(span.start) + 1)
+}
+
+/// Any traffic at all shows.
+fn eighths(traffic: f64) -> usize {
+    column(traffic * 8.0 / ROW as f64).max((traffic > 0.0).into())
+}
+
+fn traffic(page: &mut Page, panel: &Panel<'_>) {
+    let style = colour_of(panel.scenario);
+    let mut rows = vec![Cells::new(); 100 / ROW + 1];
+    let mut levels: Vec<_> = panel.levels.iter().collect();
+    for level in &levels {
+        if let Some((at, label)) = &level.label {
+            rows[eighths(level.traffic).div_ceil(8).min(100 / ROW)].write(*at, label, BOLD);
+        }
+    }
+    // Of the levels that share a column, the highest shows.
+    levels.sort_by(|a, b| a.traffic.total_cmp(&b.traffic));
+    for level in levels {
+        if level.is_idle() {
+            rows[0].fill(&level.span, IDLE, style);
+        }
+        let height = eighths(level.traffic);
+        for (index, row) in rows.iter_mut().enumerate().take(height.div_ceil(8)) {
+            row.fill(&level.span, EIGHTHS[(height - 8 * index).min(8)], style);
+        }
+    }
+    let top = rows.iter().rposition(|row| row.0.iter().any(|cell| cell.0 != ' ')).unwrap_or(0);
+    let with_traffic = eighths(panel.release.peak_traffic()).div_ceil(8);
+    for (index, row) in rows.iter().enumerate().take(top + 1).rev() {
+        let margin = match index {
+            _ if index < with_traffic => format!("{}% ┤", (index + 1) * ROW),
+            0 => "0% ┤".to_owned(),
+            _ => "│".to_owned(),
+        };
+        row.print(page, &margin);
+    }
+}
+
+fn bands(page: &mut Page, panel: &Panel<'_>) {
+    let mut lanes = vec![Cells::new(); panel.lanes];
+    for band in &panel.bands {
+        let (lane, style) = (&mut lanes[band.lane], style_of(band.mark));
+        lane.fill(&band.span, '─', style);
+        lane.write(band.span.start, "├", style);
+        match band.name_at {
+            Some(at) if band.span.contains(&at) => {
+                lane.write(at - 1.0, &format!(" {} ", band.name), PLAIN)
+            }
+            Some(at) => lane.write(at, &band.name, PLAIN),
+            None => {}
+        }
+    }
+    // Last, so that a crowd of bands leaves their verdicts.
+    for band in &panel.bands {
+        let symbol = band.mark.symbol().to_string();
+        lanes[band.lane].write(band.span.end, &symbol, style_of(band.mark).bold());
+    }
+    lanes.iter().for_each(|lane| lane.print(page, "│"));
+}
+
+fn axis(page: &mut Page, chart: &Chart<'_>) {
+    let (mut line, mut labels) = (Cells::new(), Cells::new());
+    line.fill(&(0.0..COLUMNS), '─', DIM);
+    chart.cuts.iter().for_each(|cut| line.fill(cut, CUT, DIM));
+    for tick in &chart.ticks {
+        line.write(tick.at, "┬", DIM);
+        labels.write(tick.room.start, &tick.label, DIM);
+    }
+    line.print(page, "└");
+    labels.print(page, "");
+}
+
+fn legend(page: &mut Page, chart: &Chart<'_>) {
+    let marks = chart.marks().into_iter().map(|(it, words)| (it.symbol(), style_of(it), words));
+    let idle = chart.has_idle_pods().then_some((IDLE, PLAIN, "pods, no traffic"));
+    let cut = (!chart.cuts.is_empty()).then_some((CUT, PLAIN, "not to scale"));
+    let keys: Vec<_> = (marks.chain(idle).chain(cut))
+        .map(|(symbol, style, words)| [(symbol.to_string(), style), (format!(" {words}  "), DIM)])
+        .collect();
+    for line in keys.chunks(4) {
+        let parts = line.iter().flatten().map(|(text, style)| (text.as_str(), *style));
+        page.line(6, &parts.collect::<Vec<_>>());
+    }
+}
+
+fn colour_of(scenario: Scenario) -> Style {
+    match scenario {
+        Scenario::Sound => AnsiColor::Green.on_default(),
+        Scenario::Broken => AnsiColor::Red.on_default(),
+        Scenario::NeverReady => YELLOW,
+    }
+}
+
+fn style_of(mark: Mark) -> Style {
+    match mark {
+        Mark::Passed => AnsiColor::Green.on_default(),
+        Mark::Failed => AnsiColor::Red.on_default(),
+        Mark::Missed | Mark::Inconclusive => YELLOW,
+        Mark::Unfinished | Mark::ManualPause | Mark::Experiment => AnsiColor::Cyan.on_default(),
+    }
 }

@@ -1,0 +1,81 @@
+//! How a played release goes, in the words that `simulate` and the audit's page share.
+
+use std::time::Duration;
+
+use crate::argo::format_duration;
+use crate::assess::release::{Happening, Outcome, Release, Scenario, percent};
+use crate::engine::Played;
+use crate::text::counted;
+
+/// What the audit's page says of one release.
+#[derive(Debug)]
+pub(crate) struct Forecast {
+    pub outcome: Outcome,
+    pub peak_traffic: f64,
+    pub course: String,
+    pub reason: Option<String>,
+    pub doubts: Vec<String>,
+}
+
+impl Forecast {
+    pub fn of(scenario: Scenario, release: &Release, played: &Played) -> Self {
+        Self {
+            outcome: release.outcome,
+            peak_traffic: release.peak_traffic(),
+            course: course(scenario, release),
+            reason: reason(release, played),
+            doubts: release.assumptions.iter().map(|it| played.wording.doubt(*it)).collect(),
+        }
+    }
+}
+
+/// Goes after "A broken release".
+pub(crate) fn course(scenario: Scenario, release: &Release) -> String {
+    let (length, peak) = (long_duration(release.length()), percent(release.peak_traffic()));
+    let exposed = release.time_with_traffic();
+    let had = match release.peak_traffic() > 0.0 {
+        true => format!("having had up to {peak} of traffic"),
+        false => "with no traffic".to_owned(),
+    };
+    let pauses = match release.events.iter().filter(|it| it.what == Happening::Pause(None)).count()
+    {
+        0 => String::new(),
+        count => format!(" and {}", counted(count, "manual pause")),
+    };
+    match release.outcome {
+        Outcome::Promoted if scenario == Scenario::Sound => format!("takes {length}{pauses}"),
+        Outcome::Promoted => format!("is not stopped, and is promoted after {length}{pauses}"),
+        Outcome::Aborted(_) if exposed.is_zero() => format!("is aborted after {length}, {had}"),
+        Outcome::Aborted(_) => {
+            let exposed = long_duration(exposed);
+            format!("gets up to {peak} of traffic for {exposed} before it is aborted")
+        }
+        Outcome::Paused { .. } => format!("waits for a person after {length}, {had}"),
+        Outcome::Stuck(_) => format!("is stuck after {length}, {had}"),
+        Outcome::Invalid => "never starts, since Argo marks the Rollout InvalidSpec".to_owned(),
+        Outcome::Unknown(_) => format!("cannot be followed beyond {length}"),
+    }
+}
+
+/// Why it ended as it did, unless it was promoted.
+pub(crate) fn reason(
+    release: &Release,
+    Played { wording, refusal, .. }: &Played,
+) -> Option<String> {
+    let refusal = refusal.as_ref().map(|finding| {
+        let problem = finding.message.lines().next().unwrap_or_default().trim_end_matches('.');
+        format!("{problem} [{}]", finding.rule.id)
+    });
+    refusal.or_else(|| wording.reason(release.outcome))
+}
+
+/// With days, which a manifest's durations lack: `365d 10s`.
+pub(crate) fn long_duration(length: Duration) -> String {
+    const DAY: u64 = 24 * 60 * 60;
+    let days = length.as_secs() / DAY;
+    match (days, length - Duration::from_secs(days * DAY)) {
+        (0 | 1, _) => format_duration(length),
+        (_, Duration::ZERO) => format!("{days}d"),
+        (_, rest) => format!("{days}d {}", format_duration(rest)),
+    }
+}
