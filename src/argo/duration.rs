@@ -52,6 +52,8 @@ impl GoDuration {
         let number: u64 = digits.parse().ok()?;
         let seconds = match unit.trim().to_ascii_lowercase().as_str() {
             "" | "s" | "sec" | "secs" | "second" | "seconds" => 1,
+            // `1M` may be a month.
+            "m" if unit.contains('M') => return None,
             "m" | "min" | "mins" | "minute" | "minutes" => 60,
             "h" | "hr" | "hrs" | "hour" | "hours" => 3600,
             "d" | "day" | "days" => 86_400,
@@ -155,5 +157,6 @@ mod tests {
         assert_eq!(GoDuration::respelled("90").as_deref(), Some("1m30s"));
         assert_eq!(GoDuration::respelled("5 min").as_deref(), Some("5m"));
         assert_eq!(GoDuration::respelled("soon"), None);
+        assert_eq!(GoDuration::respelled("1M"), None);
     }
 }

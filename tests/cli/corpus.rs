@@ -93,5 +93,5 @@ fn fix_is_sound_on_public_repositories() {
             changed += assert_fix_is_sound(&repository, "--argo-version 1.9.1");
         }
     }
-    assert!(changed >= 100, "only {changed} files were changed");
+    assert!(changed >= 80, "only {changed} files were changed");
 }

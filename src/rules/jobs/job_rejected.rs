@@ -93,7 +93,10 @@ fn check_spec(scope: &MetricScope<'_>, findings: &mut Findings) {
     };
     let fix = "set restartPolicy: Never";
     let finding = findings.add(path("restartPolicy"), message(&problem), fix);
-    if matches!(job.template.spec.restart_policy.as_str(), "" | "Always") {
+    // Otherwise the author may have meant OnFailure.
+    let policy = &job.template.spec.restart_policy;
+    if policy.eq_ignore_ascii_case("Never") || policy.is_empty() && job.pod_failure_policy.is_some()
+    {
         finding.fixed_by("Never");
     }
 }

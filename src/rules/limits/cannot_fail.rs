@@ -42,7 +42,8 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         if scope.metric.interval.is_empty() { " and set an interval" } else { "" },
     );
     let finding = findings.add(FieldPath::of("failureLimit"), message, fix);
-    if taken == 1 {
+    // A higher limit, or an interval, shows that the author may have meant more measurements.
+    if taken == 1 && tolerated == 1 && scope.metric.interval.is_empty() {
         finding.fixed_by(0);
     }
 }

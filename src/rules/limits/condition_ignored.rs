@@ -1,7 +1,7 @@
 //! A condition on a provider that never evaluates one.
 
 use crate::argo::{FieldPath, ProviderKind};
-use crate::rules::{Check, Edit, Findings, Level, MetricScope, Rule};
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "condition-ignored",
@@ -33,6 +33,5 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         "{} has a {names} that Argo never evaluates.\nOnly {judge} decides.",
         scope.title()
     );
-    findings.add(FieldPath::of(first), message, format!("remove {names}, and {instead}")).edits =
-        fields.iter().map(|field| Edit { path: FieldPath::of(field), value: None }).collect();
+    findings.add(FieldPath::of(first), message, format!("remove {names}, and {instead}"));
 }

@@ -48,7 +48,8 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let finding = findings.add(FieldPath::of("inconclusiveLimit"), message, fix);
     if failed > 0 || gate.reach.inconclusive != Possible::Yes {
         finding.at_most(Level::Warn);
-    } else if taken == 1 {
+    } else if taken == 1 && gate.limits.inconclusive == 1 && scope.metric.interval.is_empty() {
+        // A higher limit, or an interval, shows that the author may have meant more measurements.
         finding.fixed_by(0);
     }
 }

@@ -24,10 +24,7 @@ fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
                    If they crash, the release is never analysed and never aborted: it stays Degraded.";
     let path = FieldPath::of("spec.progressDeadlineAbort");
     if spec.strategy.blue_green.is_none() {
-        let finding = findings.add(path, message, "set progressDeadlineAbort: true");
-        if spec.progress_deadline_abort.is_none() {
-            finding.fixed_by(true);
-        }
+        findings.add(path, message, "set progressDeadlineAbort: true");
         return;
     }
     // The deadline keeps running through a blue-green analysis.

@@ -66,9 +66,9 @@ fn a_name_from_an_arg_is_judged_with_its_value() {
 #[test]
 fn a_job_needs_containers_and_a_restart_policy_that_ends() {
     let judge = |from, to| findings(&health(&job("m", "").replace(from, to)));
-    assert_eq!(judge("restartPolicy: Never,", "").only("job-rejected", Deny).edits.len(), 1);
+    assert!(judge("restartPolicy: Never,", "").only("job-rejected", Deny).edits.is_empty());
     judge("Never", "Always").only("job-rejected", Deny);
-    judge("Never", "never").only("job-rejected", Deny);
+    assert_eq!(judge("Never", "never").only("job-rejected", Deny).edits.len(), 1);
     judge("Never", "OnFailure").assert_quiet();
     assert_says(judge(JOB_POD, "template: {}").only("job-rejected", Deny), "no containers");
 

@@ -207,5 +207,5 @@ fn steps_and_promotions_judge_an_endless_metric_as_argo_does() {
 #[test]
 fn a_job_ignores_its_conditions() {
     let yaml = health(&job("m", "successCondition: result == 0, failureCondition: not valid ("));
-    assert_eq!(findings(&yaml).only("condition-ignored", Warn).edits.len(), 2);
+    assert!(findings(&yaml).only("condition-ignored", Warn).edits.is_empty());
 }
