@@ -32,6 +32,16 @@ fn is_word(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '$')
 }
 
+/// The base of the number that `text` starts with. A bare leading 0 does not make it octal.
+pub(super) fn radix_of(text: &str) -> u32 {
+    match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => 16,
+        [b'0', b'o' | b'O', ..] => 8,
+        [b'0', b'b' | b'B', ..] => 2,
+        _ => 10,
+    }
+}
+
 impl<'t> Lexer<'t> {
     pub fn new(text: &'t str) -> Self {
         Self { text, at: 0 }
@@ -95,11 +105,12 @@ impl<'t> Lexer<'t> {
     }
 
     fn number(&mut self, start: usize) -> Answer<Class> {
-        let is_digit = |c: char| c.is_ascii_digit() || c == '_';
         self.at = start;
-        if self.accept("0") && self.accept("xXoObB") {
-            return Err(Stop::Unknown);
+        let radix = radix_of(self.rest());
+        if radix != 10 {
+            self.at += "0x".len();
         }
+        let is_digit = |c: char| c.is_digit(radix) || c == '_';
         self.skip_while(is_digit);
         if self.rest().starts_with("..") {
             return Ok(Class::Number);

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::Condition;
-use super::dialect::{Function, Loop};
+use super::dialect::{EXPR_1_17, Function, Loop};
 use super::tree::{Binary, Kind, NodeId, Operator};
 use super::value::Value;
 use crate::argo::Controller;
@@ -232,8 +232,11 @@ impl Reader<'_> {
             (term, _) => {
                 self.reading.has_guard |= value == Value::Nil || value.length() == Some(0);
                 let orders_text = operator.is_ordering() && matches!(value, Value::String(_));
-                self.reading.is_opaque |=
-                    orders_text || value.length().is_some_and(|length| length > 0);
+                // Once a vector can equal a list, its length and first item no longer tell its class.
+                let names_vector = value.length().is_some_and(|length| length > 0)
+                    && value.items().all(|item| item.number().is_some())
+                    && self.controller.is_at_least(EXPR_1_17);
+                self.reading.is_opaque |= orders_text || names_vector;
                 self.record(term, Usage::Compared(value))
             }
         }

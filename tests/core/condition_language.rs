@@ -80,7 +80,7 @@ fn a_fault_points_at_its_place() {
 
 #[test]
 fn what_we_do_not_implement_is_unknown() {
-    for text in ["median(result) < 1", "{a: 1}.a == 1", "result[0] < 0x10", "$env.result[0] < 1"] {
+    for text in ["median(result) < 1", "{a: 1}.a == 1", "$env.result[0] < 1"] {
         assert_eq!(on_1_9(text, "[0.5]"), "unknown", "{text}");
     }
 }
@@ -129,4 +129,50 @@ fn the_version_is_asked_only_where_it_matters() {
     let by_range: Vec<_> =
         answers("mean(result) < 1").iter().map(|(range, a)| format!("{range}: {a}")).collect();
     assert_eq!(by_range, ["from 1.6.1: Successful", "before 1.6.1: Error"]);
+}
+
+/// The outcomes are those of expr 1.12.5 and 1.15.5, which agree, and then of 1.17.7, by initial.
+#[test]
+fn numbers_in_other_bases_and_whole_lists_agree_with_expr() {
+    const VECTOR: &str = "vector";
+    const JSON: &str = "json";
+    let cases = [
+        ("result[0] < 0x10", VECTOR, "[15]", "SS"),
+        ("result[0] < 0x1_0", VECTOR, "[16]", "FF"),
+        ("result[0] == 0x1e+1", VECTOR, "[31]", "SS"),
+        ("result[0] == 0X1F", VECTOR, "[31]", "ES"),
+        ("result[0] == 0o17", VECTOR, "[15]", "ES"),
+        ("result[0] == 0B101", VECTOR, "[5]", "ES"),
+        ("result[0] == 010", VECTOR, "[10]", "SS"),
+        ("result[0] < 0x", VECTOR, "[1]", "EE"),
+        ("result[0] < 0b12", VECTOR, "[1]", "EE"),
+        ("result[0] < 0x1.8", VECTOR, "[1]", "EE"),
+        ("result[0] < 0x8000000000000000", VECTOR, "[1]", "EE"),
+        ("result == [1]", VECTOR, "[1]", "FS"),
+        ("result == [1.0, 2.0]", VECTOR, "[1,2]", "FS"),
+        ("result != [1]", VECTOR, "[2]", "SS"),
+        (r#"result == ["a"]"#, VECTOR, "[2]", "FF"),
+        ("result == [2]", VECTOR, "[2]", "FS"),
+        ("result[:1] == result[1:]", VECTOR, "[2,2]", "SS"),
+        ("filter(result, {# > 1}) == []", VECTOR, "[1]", "SS"),
+        ("map(result, {# > 1}) == [true]", VECTOR, "[2]", "SS"),
+        (r#"result == ["a", "b"]"#, JSON, r#"["a","b"]"#, "SS"),
+        (r#"result == ["a", "b"]"#, JSON, r#"["a","c"]"#, "FF"),
+        ("result == []", JSON, "[]", "SS"),
+        ("result == [1, 2]", JSON, "[1,2]", "FS"),
+        ("result == [1.0, 2.0]", JSON, "[1,2]", "SS"),
+        ("result == [[1.0], nil]", JSON, "[[1],null]", "SS"),
+        ("result == [[1]]", JSON, "[[1]]", "FS"),
+        ("result.a == result.b", JSON, r#"{"a":[1,{"x":2}],"b":[1,{"x":2}]}"#, "SS"),
+        ("result.a == result.b", JSON, r#"{"a":{"x":1},"b":{"x":2}}"#, "FF"),
+        ("[1, 2] == [1, 2]", JSON, "1", "SS"),
+    ];
+    for (text, kind, result, outcomes) in cases {
+        for (version, column) in [(Version::V1_5, 0), (Version::V1_9, 0), (Version::V1_10, 1)] {
+            let controller = Controller::new(version);
+            let conditions = Conditions::new(text, "", &controller);
+            let ours = phase(&conditions.measure(&oracle_value(kind, result), &controller));
+            assert_eq!(ours[..1], outcomes[column..=column], "{text} on {version}");
+        }
+    }
 }

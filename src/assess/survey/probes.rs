@@ -40,7 +40,10 @@ impl<'a> Probes<'a> {
         for form in results.forms {
             match form {
                 Form::Number => probes.add_numbers(),
-                Form::Numbers => probes.add_lists(),
+                Form::Numbers => {
+                    probes.add_lists();
+                    probes.add_named_lists();
+                }
                 Form::Records => probes.add_records(),
                 Form::Row | Form::Rows | Form::Items | Form::Json => probes.add_documents(*form),
             }
@@ -130,6 +133,24 @@ impl<'a> Probes<'a> {
         }
     }
 
+    /// The lists that the conditions compare with, as they would be decoded from JSON.
+    fn named_lists(&self) -> impl Iterator<Item = Value> + use<'a> {
+        let lists = self.reading.uses.iter().filter_map(|used| match &used.usage {
+            Usage::Compared(list @ Value::List(items)) if !items.is_empty() => Some(decoded(list)),
+            _ => None,
+        });
+        lists.take(2 * MAX_THRESHOLDS)
+    }
+
+    fn add_named_lists(&mut self) {
+        for list in self.named_lists() {
+            let Value::List(items) = list else { continue };
+            let numbers: Option<Rc<[f64]>> = items.iter().map(Value::number).collect();
+            let short = numbers.filter(|numbers| numbers.len() <= MAX_LENGTH as usize);
+            self.values.extend(short.map(|numbers| (Value::Floats(numbers), Case::Other)));
+        }
+    }
+
     /// One length above 1 from each class.
     fn longer_lengths(&mut self, needs_two: bool) -> Vec<usize> {
         let mut lengths = Vec::new();
@@ -159,6 +180,8 @@ impl<'a> Probes<'a> {
         self.is_complete &= paths.len() <= 1
             && uses.len() <= 2 * MAX_THRESHOLDS
             && self.reading.loops == 0
+            // Such a result is always a list, and only the lists that are named are tried.
+            && (form == Form::Json || self.named_lists().next().is_none())
             && !(self.reading.converts || self.reading.tests_infinity)
             && uses.iter().all(|used| matches!(used.usage, Usage::Compared(_) | Usage::Tested));
         paths.truncate(MAX_THRESHOLDS);
@@ -191,13 +214,21 @@ impl<'a> Probes<'a> {
         ];
         // An aggregate of no events is null.
         let nil = if form == Form::Row { Case::NoData(Odds::Expected) } else { Case::Other };
-        let rest =
-            strings.iter().cloned().chain(unlike).chain(others).map(|leaf| (leaf, Case::Other));
+        let named = strings.iter().cloned().chain(unlike).chain(self.named_lists());
+        let rest = named.chain(others).map(|leaf| (leaf, Case::Other));
         numbers
             .map(|(number, case)| (Value::Float(*number), *case))
             .chain(rest)
             .chain([(Value::Nil, nil)])
             .collect()
+    }
+}
+
+/// Every number in JSON is a float.
+fn decoded(value: &Value) -> Value {
+    match value {
+        Value::List(items) => Value::List(items.iter().map(decoded).collect()),
+        other => other.number().map_or_else(|| other.clone(), Value::Float),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Runs a condition that has passed the type checker.
 
 mod call;
+mod equal;
 mod operator;
 
 use super::Condition;

@@ -90,33 +90,7 @@ impl Machine<'_> {
         }
     }
 
-    fn equal(&self, left: &Value, right: &Value) -> Answer<bool> {
-        match (left, right) {
-            (Value::Floats(_), Value::List(_)) | (Value::List(_), Value::Floats(_)) => {
-                let same = |(a, b)| order(&a, &b) == Some(Some(Ordering::Equal));
-                let alike =
-                    left.length() == right.length() && left.items().zip(right.items()).all(same);
-                // Before, lists of different Go types were never equal, so `result == []` was false.
-                Ok(alike && self.controller.is_at_least(EXPR_1_17))
-            }
-            _ if left.length() != right.length() => Ok(false),
-            _ if left.length().is_some() => {
-                let differ = |(a, b)| matches!(order(&a, &b), Some(Some(order)) if order.is_ne());
-                if left.items().zip(right.items()).any(differ) {
-                    Ok(false)
-                } else {
-                    Err(Stop::Unknown)
-                }
-            }
-            (Value::Map(_), Value::Map(_)) | (Value::Record(_), Value::Record(_)) => {
-                Err(Stop::Unknown)
-            }
-            _ => Ok(order(left, right)
-                .map_or_else(|| left == right, |order| order == Some(Ordering::Equal))),
-        }
-    }
-
-    fn contains(&self, haystack: &Value, needle: &Value, node: NodeId) -> Answer<Option<bool>> {
+    fn contains(&mut self, haystack: &Value, needle: &Value, node: NodeId) -> Answer<Option<bool>> {
         match (haystack, needle) {
             (Value::Nil, _) => return Ok(Some(false)),
             (Value::Map(fields), Value::String(name)) => {

@@ -1,9 +1,9 @@
 //! What stands between operators: literals, names, calls, and the indexes that follow them.
 
 use super::{Parser, infix};
-use crate::condition::dialect::{self, Callee, Function, Loop};
+use crate::condition::dialect::{self, Callee, EXPR_1_17, Function, Loop};
 use crate::condition::fault::{Answer, Cause, Span, Stop, fault};
-use crate::condition::lexer::{Class, Token, unescape};
+use crate::condition::lexer::{Class, Token, radix_of, unescape};
 use crate::condition::tree::{Kind, NodeId};
 use crate::condition::value::Value;
 use crate::text::quoted;
@@ -36,7 +36,17 @@ impl<'t> Parser<'t, '_> {
     fn literal(&mut self) -> Answer<NodeId> {
         let token = self.advance()?;
         let kind = match token.class {
-            Class::Number => Kind::Literal(number(token)?),
+            Class::Number => {
+                let value = number(token)?;
+                if radix_of(token.text) != 10 && !token.text.starts_with("0x") {
+                    self.require(
+                        EXPR_1_17,
+                        token.span,
+                        &format!("the number {}", quoted(token.text)),
+                    )?;
+                }
+                Kind::Literal(value)
+            }
             Class::String if matches!(self.token.text, "[" | "." | "?.") => {
                 return Err(Stop::Unknown);
             }
@@ -224,7 +234,10 @@ fn unknown_name<T>(name: Token<'_>) -> Answer<T> {
 fn number(token: Token<'_>) -> Answer<Value> {
     let without_separators = token.text.contains('_').then(|| token.text.replace('_', ""));
     let digits = without_separators.as_deref().unwrap_or(token.text);
-    let value = if digits.contains(['.', 'e', 'E']) {
+    let radix = radix_of(token.text);
+    let value = if radix != 10 {
+        digits.get("0x".len()..).and_then(|it| i64::from_str_radix(it, radix).ok()).map(Value::Int)
+    } else if digits.contains(['.', 'e', 'E']) {
         digits.parse().ok().filter(|n: &f64| n.is_finite()).map(Value::Float)
     } else {
         digits.parse().ok().map(Value::Int)

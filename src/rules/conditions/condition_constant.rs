@@ -3,7 +3,7 @@
 use super::{ceiling, leading_side, no_condition, path_of, setting, sound_survey, text_of};
 use crate::argo::Phase;
 use crate::assess::survey::{Case, Odds, Sample, Survey};
-use crate::condition::Side;
+use crate::condition::{Side, Usage, Value};
 use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -22,7 +22,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let consequence = match (phase, is_total) {
         (Phase::Successful, true) => "passes.\nA broken release is promoted like any other.",
         (Phase::Successful, false) => {
-            "passes; only no data or NaN does not.\nA broken release is promoted like any other."
+            "passes, and only missing data or NaN does not.\nA broken release is promoted like any other."
         }
         _ => "fails.\nNo release can pass it.",
     };
@@ -32,15 +32,20 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     );
     let overrules = phase == Phase::Failed && !scope.metric.failure_condition.is_empty();
     let side = if overrules { Side::Failure } else { leading_side(scope.metric) };
-    let fix = with_other_connective(scope, survey, side).map_or_else(
-        || {
-            "compare the result with a threshold that a good release meets and a bad one misses"
-                .to_owned()
-        },
-        |text| format!("set {}", setting(side, &text)),
-    );
+    let fix = with_other_connective(scope, survey, side)
+        .map_or_else(|| advice(survey).to_owned(), |text| format!("set {}", setting(side, &text)));
     let level = if is_total { ceiling(scope.metric, side) } else { Level::Warn };
     findings.add(path_of(side), message, fix).at_most(level);
+}
+
+fn advice(survey: &Survey) -> &'static str {
+    if survey.reading.uses.iter().any(|used| matches!(used.usage, Usage::Compared(Value::List(_))))
+    {
+        "compare the items, as in result[0] == 1, or len(result): before Argo Rollouts 1.10, \
+         == on whole lists also compares how their numbers are stored"
+    } else {
+        "compare the result with a threshold that a good release meets and a bad one misses"
+    }
 }
 
 /// The phase of all data, and whether no other result can change the verdict.
