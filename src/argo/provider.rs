@@ -121,14 +121,15 @@ impl Provider {
         all.map(String::as_str).filter(|query| !query.is_empty())
     }
 
-    /// The oldest Argo whose schema has every field that is set here.
+    /// The oldest Argo whose schema has every field that is set here. A value that a CRD fills in
+    /// does not count, so that a file and its stored form are judged on the same versions.
     pub fn oldest_argo(&self) -> Version {
         let (prometheus, datadog) = (self.prometheus.as_deref(), self.datadog.as_deref());
         let logins = [
             prometheus.map(|p| &p.authentication),
             self.web.as_ref().map(|web| &web.authentication),
         ];
-        if datadog.is_some_and(|d| !d.request_timeout.is_empty()) {
+        if datadog.is_some_and(|d| !matches!(d.request_timeout.as_str(), "" | "10s")) {
             Version::V1_10
         } else if prometheus.is_some_and(|p| p.range_query.is_some())
             || datadog.is_some_and(|d| d.secret_ref.namespaced)
@@ -137,7 +138,9 @@ impl Provider {
             Version::V1_8
         } else if logins.into_iter().flatten().any(|login| !login.oauth2.token_url.is_empty())
             || datadog.is_some_and(|d| {
-                !(d.queries.is_empty() && d.formula.is_empty() && d.aggregator.is_empty())
+                !(d.queries.is_empty()
+                    && d.formula.is_empty()
+                    && matches!(d.aggregator.as_str(), "" | "last"))
             })
         {
             Version::V1_7
@@ -211,6 +214,11 @@ pub struct Datadog {
 impl Datadog {
     pub fn is_v2(&self) -> bool {
         self.api_version == "v2"
+    }
+
+    /// The API server fills in v1 where there is none.
+    pub(crate) fn is_v1(&self) -> bool {
+        matches!(self.api_version.as_str(), "" | "v1")
     }
 }
 

@@ -77,12 +77,13 @@ impl fmt::Display for Version {
 pub struct Controller {
     version: Version,
     same_since: Cell<Version>,
-    stands_for_newer: bool,
+    /// What is known of the real one, for which `version` may only stand in.
+    real: ArgoVersion,
 }
 
 impl Controller {
     pub fn new(version: Version) -> Self {
-        Self { version, same_since: Cell::new(Version::OLDEST), stands_for_newer: false }
+        Self { version, same_since: Cell::new(Version::OLDEST), real: ArgoVersion::Known(version) }
     }
 
     pub fn is_at_least(&self, version: Version) -> bool {
@@ -95,7 +96,17 @@ impl Controller {
 
     /// Whether the real one is newer than the model, for what is known to change after it.
     pub fn is_past_the_model(&self) -> bool {
-        self.stands_for_newer
+        matches!(self.real, ArgoVersion::Newer(_))
+    }
+
+    /// Also where nothing is known of the real one, as with an image built from Argo's main branch.
+    pub(crate) fn may_be_past_the_model(&self) -> bool {
+        !matches!(self.real, ArgoVersion::Known(_))
+    }
+
+    /// For a fault of one release, which is not worth a warning to all who name no version.
+    pub(crate) fn is_known_to_be(&self, version: Version) -> bool {
+        self.real == ArgoVersion::Known(version)
     }
 
     pub fn is_before(&self, version: Version) -> bool {
@@ -155,7 +166,7 @@ impl ArgoVersion {
         let mut before: Option<Version> = None;
         loop {
             let controller = Controller {
-                stands_for_newer: matches!(self, Self::Newer(_)),
+                real: self,
                 ..Controller::new(before.map_or(Version::NEWEST, Version::just_before))
             };
             let answer = question(&controller);
@@ -208,7 +219,8 @@ mod tests {
     fn reads_tags_as_people_write_them() {
         assert_eq!(parsed("v1.10.0-rc1"), ArgoVersion::Known(Version::V1_10));
         assert_eq!(parsed("1.8"), ArgoVersion::Known(Version::V1_8));
-        assert_eq!(parsed("1.10.3"), ArgoVersion::Known(Version::new(1, 10, 3)));
+        assert_eq!(parsed("1.9.3"), ArgoVersion::Known(Version::new(1, 9, 3)));
+        assert_eq!(parsed("1.10.2"), ArgoVersion::Known(Version::new(1, 10, 2)));
         assert_eq!(parsed("2.0.0"), ArgoVersion::Newer(Version::new(2, 0, 0)));
         assert_eq!(parsed("1.4.1"), ArgoVersion::Unknown);
         let error = "latest".parse::<Version>().unwrap_err();

@@ -1,7 +1,7 @@
 //! The everyday functions and aggregations, and what each does to a shape.
 
 use super::shape::Kind::{Matrix, Scalar, String, Vector};
-use super::shape::{Kind, NanCause, NoData, Shape};
+use super::shape::{Kind, NanCause, NoData, Series, Shape};
 
 /// `None` for a function that is not here, or arguments that it does not take.
 pub(super) fn call<'q>(name: &str, arguments: &[Shape<'q>]) -> Option<Shape<'q>> {
@@ -33,6 +33,7 @@ pub(super) fn call<'q>(name: &str, arguments: &[Shape<'q>]) -> Option<Shape<'q>>
         "histogram_quantile" if takes(&[Scalar, Vector]) => Shape {
             nan: last.is_zero_when_idle.then_some(NanCause::Quantile),
             grouped_by: last.grouped_by.filter(|label| *label != "le"),
+            series: if last.series == Series::Many { Series::Many } else { Series::One },
             ..derived(last)
         },
         "abs" | "ceil" | "floor" | "round" | "sqrt" | "histogram_count" | "histogram_sum"
@@ -48,7 +49,7 @@ pub(super) fn call<'q>(name: &str, arguments: &[Shape<'q>]) -> Option<Shape<'q>>
         "clamp" if takes(&[Vector, Scalar, Scalar]) => Shape { nan: first.nan, ..derived(first) },
         "exp" | "ln" | "log2" | "log10" | "timestamp" if takes(&[Vector]) => derived(first),
         "label_replace" if takes(&[Vector, String, String, String, String]) => {
-            Shape { kind: Vector, ..first }
+            Shape { kind: Vector, series: Series::Many, ..first }
         }
         "sort" | "sort_desc" if takes(&[Vector]) => {
             Shape { kind: Vector, grouped_by: None, ..first }

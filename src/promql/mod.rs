@@ -52,6 +52,13 @@ pub fn analyse(query: &str) -> Query<'_> {
     }
 }
 
+/// Whether the query is certain to give one series at most, at one instant.
+pub(crate) fn has_one_series(query: &str) -> bool {
+    query.len() <= MAX_LENGTH
+        && reader::read(query)
+            .is_ok_and(|shape| shape.kind == Kind::Vector && shape.series == shape::Series::One)
+}
+
 fn ask_library(query: &str) -> Query<'static> {
     let parts = query.matches(|c: char| "([+-*/%^<>=".contains(c)).count();
     let words = query.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

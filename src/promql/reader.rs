@@ -3,7 +3,7 @@
 use super::functions::{Aggregation, call};
 use super::matcher::Matcher;
 use super::scanner::{Scanner, is_duration, word_operator};
-use super::shape::{Kind, NanCause, NoData, Operator, Shape};
+use super::shape::{Kind, NanCause, NoData, Operator, Series, Shape};
 use crate::argo::has_placeholder;
 
 const MAX_DEPTH: usize = 48;
@@ -168,13 +168,19 @@ impl<'q> Reader<'q> {
         let before = self.grouping()?;
         let shape = self.with_arguments(|arguments| aggregation.apply(arguments))?;
         let labels = if before.is_some() { before } else { self.grouping()? };
+        let series = match labels.as_deref() {
+            _ if aggregation == Aggregation::Ranking => Series::Many,
+            None => Series::One,
+            Some(["le"]) => Series::Buckets,
+            Some(_) => Series::Many,
+        };
         let pinned = self.pinned.get(pinned_before..).unwrap_or_default();
         let free = labels
             .into_iter()
             .flatten()
             .filter(|label| !pinned.contains(label) && !has_placeholder(label));
         // `histogram_quantile` uses up `le`, so it is named only where it is alone.
-        Ok(Shape { grouped_by: free.min_by_key(|label| *label == "le"), ..shape })
+        Ok(Shape { grouped_by: free.min_by_key(|label| *label == "le"), series, ..shape })
     }
 
     /// The labels of a `by` clause. Which ones `without` leaves is unknown.

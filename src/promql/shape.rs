@@ -29,6 +29,16 @@ pub enum NanCause {
     Scalar,
 }
 
+/// How many series an expression can give, whatever the data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Series {
+    /// One at most, with no labels.
+    One,
+    /// The buckets of one histogram.
+    Buckets,
+    Many,
+}
+
 /// `kind` is certain. The rest says what to expect of usual data, and errs towards saying nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape<'q> {
@@ -39,6 +49,7 @@ pub struct Shape<'q> {
     pub nan: Option<NanCause>,
     /// A label that splits the result into several series, in no useful order.
     pub grouped_by: Option<&'q str>,
+    pub(super) series: Series,
     pub(super) is_zero_when_idle: bool,
     /// Its value, if no data bears on it.
     pub(super) constant: Option<f64>,
@@ -102,6 +113,7 @@ impl Shape<'_> {
             is_empty_when_healthy: false,
             nan: None,
             grouped_by: None,
+            series: if kind == Kind::Scalar { Series::One } else { Series::Many },
             is_zero_when_idle: false,
             constant: None,
         }
@@ -126,6 +138,7 @@ impl Shape<'_> {
             is_empty_when_healthy: self.is_empty_when_healthy && right.is_empty_when_healthy,
             nan: self.nan.or(right.nan),
             grouped_by: self.grouped_by,
+            series: self.series.max(right.series),
             is_zero_when_idle: self.is_zero_when_idle || right.is_zero_when_idle,
             ..Self::of(Kind::Vector)
         }
@@ -185,6 +198,7 @@ impl Shape<'_> {
                 (_, Kind::Scalar) => self.grouped_by,
                 _ => right.grouped_by.and(self.grouped_by),
             },
+            series: self.series.max(right.series),
             is_zero_when_idle: match operator {
                 Operator::Add | Operator::Subtract => left_zero && right_zero,
                 Operator::Multiply => left_zero || right_zero,

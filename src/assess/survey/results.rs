@@ -93,6 +93,7 @@ impl Results {
                 let grouped_by = provider.queries().find_map(datadog_group).map(str::to_owned);
                 // After 1.10, a grouped v2 query gives a list.
                 let may_be_list = controller.is_past_the_model()
+                    && provider.datadog.as_ref().is_some_and(|datadog| datadog.is_v2())
                     && provider
                         .queries()
                         .any(|query| grouped_by.is_some() || has_placeholder(query));

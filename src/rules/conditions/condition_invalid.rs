@@ -48,8 +48,8 @@ fn report(scope: &MetricScope<'_>, sides: &[Side], fault: &Fault, findings: &mut
         Some(ProviderKind::Plugin) => {
             "If the plugin evaluates it as Argo does, every measurement is an Error."
         }
-        Some(ProviderKind::Web) => {
-            "Every JSON reply is an Error, which aborts the release, and any other passes unread."
+        Some(ProviderKind::Web) if !scope.controller.is_past_the_model() => {
+            "Every JSON reply is an Error, which aborts the release. Any other 2xx reply passes unread."
         }
         _ => ALWAYS_ERRORS,
     };
@@ -74,7 +74,7 @@ fn advice(scope: &MetricScope<'_>, fault: &Fault, text: &str) -> String {
         Cause::UnknownName => format!(
             "use result, the only variable, as in {example}; an arg is written {{{{args.NAME}}}}"
         ),
-        Cause::TooNew => "write it without that, or upgrade Argo Rollouts".to_owned(),
+        Cause::TooNew => "rewrite that part of the condition, or upgrade Argo Rollouts".to_owned(),
         _ => format!("write a comparison in the expr language, with no units, such as {example}"),
     }
 }

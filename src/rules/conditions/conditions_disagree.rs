@@ -25,7 +25,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         }
         (_, Some(Sample { value, .. })) => {
             format!(
-                "that leave out exactly the result {value}.\nThat value is Inconclusive, which can pause the release."
+                "that leave out exactly the result {value}.\nNeither is true for that value, so it is Inconclusive, which can pause the release."
             )
         }
     };

@@ -1,10 +1,11 @@
 //! Finds the text that a broken condition was meant to be, one fault at a time.
 
 use super::rewrite::{self, replaced, with_operand};
-use super::{ceiling, path_of, setting, text_of};
+use super::{ceiling, may_get_datadog_list, path_of, setting, text_of};
 use crate::argo::{Controller, has_placeholder};
 use crate::assess::survey::{Form, NoData, Results, Survey};
 use crate::condition::{Cause, Condition, Fault, Side, Span, Stop, Value};
+use crate::promql;
 use crate::rules::{Edit, Findings, Level, MetricScope};
 use crate::text::near_miss;
 
@@ -18,7 +19,7 @@ struct Mended {
     is_certain: bool,
 }
 
-/// Findings conditions with one cause, with their mended text or else with `otherwise`.
+/// Reports conditions with one cause, with their mended text or else with `otherwise`.
 pub(super) fn report(
     scope: &MetricScope<'_>,
     sides: &[Side],
@@ -35,6 +36,9 @@ pub(super) fn report(
         format!("set {}", settings.join(" and "))
     });
     let level = sides.iter().map(|side| ceiling(scope.metric, *side)).fold(Level::Warn, Level::max);
+    let is_mistyped =
+        scope.reach().survey.iter().flat_map(|it| &it.broken).all(|it| !it.is_invalid);
+    let level = if is_mistyped && may_get_datadog_list(scope) { Level::Warn } else { level };
     let certain = mended.filter(|all| all.iter().all(|(_, mended)| mended.is_certain));
     let edit = |(side, mended): (Side, Mended)| Edit {
         path: path_of(side),
@@ -46,7 +50,10 @@ pub(super) fn report(
 
 fn mend(scope: &MetricScope<'_>, side: Side) -> Option<Mended> {
     let results = scope.reach().survey.as_ref().map(|survey| &survey.results);
-    let mender = Mender { side, results, controller: scope.controller };
+    let has_one_number = scope.metric.provider.prometheus.as_ref().is_some_and(|prometheus| {
+        prometheus.range_query.is_none() && promql::has_one_series(&prometheus.query)
+    });
+    let mender = Mender { side, results, has_one_number, controller: scope.controller };
     // As written, so that its args stay args; but the fault may be in the value of one.
     let (written, filled) = (text_of(scope.written, side), text_of(scope.metric, side));
     let text = if mender.fault(written).is_some() { written } else { filled };
@@ -68,6 +75,8 @@ fn mend(scope: &MetricScope<'_>, side: Side) -> Option<Mended> {
 struct Mender<'a> {
     side: Side,
     results: Option<&'a Results>,
+    /// A list holds one number at most, so `result[0]` leaves nothing unjudged.
+    has_one_number: bool,
     controller: &'a Controller,
 }
 
@@ -101,8 +110,9 @@ impl Mender<'_> {
             (Cause::Syntax, "and" | "&") => put(end, "&&", true),
             (Cause::Syntax, "or" | "|") => put(end, "||", true),
             (Cause::Syntax, ",") if before.ends_with(is_digit) && after.starts_with(is_digit) => {
-                // `1,000` may be a thousand.
-                put(end, ".", after.chars().take_while(char::is_ascii_digit).count() != 3)
+                // `< 1,000` may be a thousand, and `== 0,1` two choices.
+                let before_zero = before.strip_suffix('0').unwrap_or_default().trim_end();
+                put(end, ".", before_zero.trim_end_matches('=').ends_with(['<', '>']))
             }
             (Cause::Syntax, "") => percentage(text),
             (Cause::Syntax, escape) if escape.starts_with('\\') && escape.len() > 1 => {
@@ -113,8 +123,11 @@ impl Mender<'_> {
                 let middle = before.rsplit_once(['<', '>'])?.1.trim_start_matches('=').trim();
                 put(end, &format!("&& {middle} {word}"), !middle.contains([')', '}']))
             }
-            (Cause::UnknownName, "null" | "none" | "nil") => put(end, "nil", true),
-            (Cause::UnknownName, lower @ ("true" | "false" | "not")) => put(end, lower, true),
+            (Cause::UnknownName, "null" | "nil") => put(end, "nil", true),
+            (Cause::UnknownName, "not") => put(end, "not", true),
+            // A reply may hold the text "None" or "True".
+            (Cause::UnknownName, "none") => put(end, "nil", false),
+            (Cause::UnknownName, lower @ ("true" | "false")) => put(end, lower, word == text),
             (Cause::UnknownName, "args") => {
                 let name = after
                     .strip_prefix('.')?
@@ -123,7 +136,11 @@ impl Mender<'_> {
                 put(end + 1 + name.len(), &format!("{{{{args.{name}}}}}"), false)
             }
             (Cause::UnknownName, _) => match near_miss(word, NAMES) {
-                Some(name) => put(end, name, true),
+                // `result1` may be an index, and `isInt` is as close to `asInt` as to `isInf`.
+                Some(name) => {
+                    let is_slip = name == "result" && word.chars().all(char::is_alphabetic);
+                    put(end, name, is_slip || name.eq_ignore_ascii_case(word))
+                }
                 None if before.trim_end().ends_with("==")
                     && !after.starts_with(['.', '(', '[']) =>
                 {
@@ -143,12 +160,12 @@ impl Mender<'_> {
             [Form::Number] if text.contains("len(result)") => {
                 (self.with_number_guards(text, results), false)
             }
-            [Form::Number] => (swap("result[0]", "result"), true),
+            [Form::Number] => (swap("result[0]", "result"), results.grouped_by.is_none()),
             [Form::Numbers] => match self.without_default(text) {
                 Some(mended) => (Some(mended), false),
                 None => (
-                    swap("result", "result[0]").map(|text| self.for_list(&text, results)),
-                    results.grouped_by.is_none(),
+                    swap("result", "result[0]").map(|text| self.for_list(&text)),
+                    self.has_one_number,
                 ),
             },
             [Form::Records] if text.contains(".values") => {
@@ -158,16 +175,24 @@ impl Mender<'_> {
                 let number = rewrite::number_in(results.forms);
                 (swap("result[0]", number).or_else(|| swap("result", number)), false)
             }
-            [Form::Items] => (swap("result", "result[0]"), true),
+            [Form::Items] => (swap("result", "result[0]").map(|text| self.for_items(text)), false),
             _ => (None, false),
         };
         mended.map(|text| Mended { text, is_certain }).or_else(|| unquoted_number(text))
     }
 
-    fn for_list(&self, text: &str, results: &Results) -> String {
+    fn for_list(&self, text: &str) -> String {
         let text = rewrite::with_list_guards(text);
-        let every = || rewrite::over_every_series(&text, self.side, self.controller);
-        results.grouped_by.as_ref().and_then(|_| every()).unwrap_or(text)
+        if self.has_one_number {
+            return text;
+        }
+        rewrite::over_every_series(&text, self.side, self.controller).unwrap_or(text)
+    }
+
+    /// InfluxDB's list is never empty, so it needs no guard.
+    fn for_items(&self, text: String) -> String {
+        let every = rewrite::over_every_series(&text, self.side, self.controller);
+        every.map_or(text, |every| every.replacen(&format!("{} && ", rewrite::HAS_DATA), "", 1))
     }
 
     /// For one number, no data is nil on Datadog and NaN on Prometheus.
@@ -203,7 +228,9 @@ fn percentage(text: &str) -> Option<Mended> {
 fn unquoted_number(text: &str) -> Option<Mended> {
     let (before, rest) = text.split_once(['\'', '"'])?;
     let (inside, after) = rest.split_once(['\'', '"'])?;
-    let is_certain = inside.parse::<f64>().is_ok_and(f64::is_finite);
-    (is_certain || has_placeholder(inside))
+    let is_number = inside.parse::<f64>().is_ok_and(f64::is_finite);
+    // Among several strings, this one may be meant as text.
+    let is_certain = is_number && !after.contains(['\'', '"']);
+    (is_number || has_placeholder(inside))
         .then(|| Mended { text: [before, inside, after].concat(), is_certain })
 }

@@ -66,6 +66,16 @@ fn ceiling(metric: &Metric, side: Side) -> Level {
     }
 }
 
+/// After 1.10 a grouped Datadog v2 query gives a list, and the cluster may be that new.
+fn may_get_datadog_list(scope: &MetricScope<'_>) -> bool {
+    let provider = &scope.metric.provider;
+    let is_grouped =
+        scope.reach().survey.as_ref().is_some_and(|it| it.results.grouped_by.is_some());
+    provider.datadog.as_ref().is_some_and(|datadog| datadog.is_v2())
+        && (is_grouped || provider.queries().any(|query| query.contains("{{{")))
+        && scope.controller.may_be_past_the_model()
+}
+
 /// Flux, Kustomize or envsubst may fill in such a variable on the way to the cluster.
 fn awaits_substitution(text: &str) -> bool {
     text.contains("${") || text.contains("$(")

@@ -26,7 +26,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         Some(NanCause::Scalar) | None => "scalar() finds no series",
     };
     let message = format!(
-        "{} fails when the canary is idle: {why}, which is NaN, and NaN meets no threshold.\n\
+        "{} fails when the canary is idle: {why}, so the result is NaN (not a number), which meets no threshold.\n\
          A good release is aborted for lack of traffic.",
         scope.title(),
     );

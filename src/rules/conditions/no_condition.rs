@@ -23,7 +23,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         "no condition but \"true\""
     };
     let message = format!(
-        "{} has {lack}, so any value passes.\nOnly a failing query can stop the release.",
+        "{} has {lack}, so any value passes.\nIt stops a release only if the query itself gives an error.",
         scope.title()
     );
     let fix = format!(

@@ -2,9 +2,9 @@
 
 use super::rewrite::{self, HAS_DATA, IS_EMPTY, guarded, or_else};
 use super::{path_of, provider_path, setting, sound_survey, text_of};
-use crate::argo::ProviderKind;
+use crate::argo::{Phase, ProviderKind};
 use crate::assess::survey::{Form, NoData, Sample, Survey};
-use crate::condition::{Side, Step};
+use crate::condition::{Side, Step, Usage, Use, Value};
 use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -14,12 +14,11 @@ pub static RULE: Rule = Rule::new(
     &[Check::Measurement(check)],
 );
 
-const ABORTS: &str =
-    "Errors are tried again after 10 s, and by default five in a row abort the release.";
+const ABORTS: &str = "Argo measures again 10 s after an Error, and by default five Errors in a row abort the release.";
 
 fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let Some(survey) = sound_survey(scope) else { return };
-    if survey.results.no_data == NoData::Refused {
+    if survey.results.no_data == NoData::Refused || guards_absent_reply(scope, survey) {
         return report_refusal(scope, survey, findings);
     }
     let Some(sample) = survey.no_data().filter(|_| !reads_only_counts(survey)) else { return };
@@ -32,7 +31,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         (survey.results.is_empty_when_healthy, survey.reading.has_guard);
     let aggravation = match (is_healthy_case, has_guard) {
         (true, _) => "\nThe query selects only errors, so a healthy release has no data.",
-        (_, true) => "\nThe guard that is there does not prevent it.",
+        (_, true) => "\nIts test for missing data does not prevent that.",
         _ if findings.wants_advice => "",
         _ => return,
     };
@@ -46,7 +45,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         "give the errors a fallback in the query, as in (sum(rate(...)) or vector(0))".to_owned()
     } else {
         guards(scope, survey, sample)
-            .unwrap_or_else(|| "test for no data first, in both conditions".to_owned())
+            .unwrap_or_else(|| "start both conditions with a test for missing data".to_owned())
     };
     let finding = findings.add(path_of(side), message, fix);
     if !aggravation.is_empty() {
@@ -119,6 +118,25 @@ fn guard_moved_first(text: &str) -> Option<String> {
     needing_data.or_else(|| before(IS_EMPTY, "||").map(|test| or_else(IS_EMPTY, test)))
 }
 
+/// New Relic and SkyWalking refuse an empty reply too. Their queries seldom give one, so that is
+/// worth a word only where the author has tried to provide for it.
+fn guards_absent_reply(scope: &MetricScope<'_>, survey: &Survey) -> bool {
+    let kind = scope.metric.provider.kind();
+    let is_guard = |used: &Use| {
+        used.path.is_empty()
+            && match used.usage {
+                Usage::Tested | Usage::Compared(Value::Nil) => true,
+                Usage::Counted(length) => length == 0.0 && kind == Some(ProviderKind::NewRelic),
+                _ => false,
+            }
+    };
+    let uses = &survey.reading.uses;
+    matches!(kind, Some(ProviderKind::NewRelic | ProviderKind::Skywalking))
+        && uses.iter().any(is_guard)
+        && !uses.iter().all(is_guard)
+        && survey.reading.has_guard
+}
+
 fn report_refusal(scope: &MetricScope<'_>, survey: &Survey, findings: &mut Findings) {
     let kind = scope.metric.provider.kind();
     let fix = match kind {
@@ -126,12 +144,18 @@ fn report_refusal(scope: &MetricScope<'_>, survey: &Survey, findings: &mut Findi
         Some(ProviderKind::Wavefront) => "wrap the query in default(0, ...)",
         _ => "write the query so that it always returns a record",
     };
-    // On Graphite a guard does catch a series whose points are all null.
-    let has_idle_guard = survey.reading.has_guard && kind != Some(ProviderKind::Graphite);
+    // On Graphite a guard does catch a series whose points are all null, so one that is there to
+    // stop the release does its job.
+    let tolerates_empty = |sample: &Sample| {
+        matches!(&sample.value, Value::Floats(list) if list.is_empty())
+            && sample.phase != Some(Phase::Failed)
+    };
+    let has_idle_guard = survey.reading.has_guard
+        && (kind != Some(ProviderKind::Graphite) || survey.samples.iter().any(tolerates_empty));
     let message = format!(
         "{} is an Error when its query finds nothing, before any condition runs{}.\n{ABORTS}",
         scope.title(),
-        if has_idle_guard { ", so the guard in it does not help" } else { "" },
+        if has_idle_guard { ", so its test for missing data does not help" } else { "" },
     );
     let finding = findings.add(provider_path(scope.metric, "query"), message, fix);
     if has_idle_guard {

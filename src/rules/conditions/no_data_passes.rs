@@ -33,7 +33,7 @@ fn check(run: &RunScope<'_>, findings: &mut Findings) {
             sample.value,
         );
         let side = leading_side(scope.metric);
-        let other_way = "add a metric that demands traffic";
+        let other_way = "add a metric that fails when there are no requests";
         let fix = match stricter(scope, survey, side, sample) {
             Some(text) => format!("set {}, or {other_way}", setting(side, &text)),
             None => other_way.to_owned(),

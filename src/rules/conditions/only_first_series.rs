@@ -1,7 +1,7 @@
 //! A query with several series, of which only the first is judged.
 
 use super::{path_of, provider_path, rewrite, setting, sound_survey, text_of};
-use crate::assess::survey::Survey;
+use crate::assess::survey::{Form, Survey};
 use crate::condition::{Side, Step};
 use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 use crate::text::quoted;
@@ -19,12 +19,13 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let message = |reader: &str| {
         format!(
             "{} gets one series for each {}, and {reader} only the first.\n\
-             The others can be as bad as they like, and the release is promoted.",
+             The release is promoted however bad the other series are.",
             scope.title(),
             quoted(label),
         )
     };
-    if let Some(datadog) = &scope.metric.provider.datadog {
+    let gives_list = survey.results.forms.contains(&Form::Numbers);
+    if let Some(datadog) = scope.metric.provider.datadog.as_ref().filter(|_| !gives_list) {
         if !datadog.is_v2() && !is_one_datadog_series(&datadog.query, label) {
             let fix = "remove the by {...} clause; max: in place of avg: gives the worst series";
             findings.add(provider_path(scope.metric, "query"), message("Argo reads"), fix);

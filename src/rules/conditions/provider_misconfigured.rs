@@ -43,7 +43,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
         provider.wavefront.as_ref().filter(|wavefront| wavefront.address.contains("://"))
     {
         let problem = format!(
-            "has the address {}, which no key of a Secret can equal",
+            "has the URL {} as its address, but Argo looks the address up as a key of a Secret, and no key can be a URL",
             quoted(&wavefront.address)
         );
         review.refuse(
@@ -64,7 +64,7 @@ fn check_cloud_watch(settings: &CloudWatch, review: &mut Review<'_, '_>) {
             .is_some_and(|period| period.is_misread())
         {
             let problem =
-                "has a period that is no whole number, which Argo sends to CloudWatch as 0";
+                "has a period that is not a whole number, which Argo sends to CloudWatch as 0";
             let finding = review.refuse(
                 "metricDataQueries",
                 problem,
@@ -111,13 +111,23 @@ impl Review<'_, '_> {
             return;
         }
         let respelled = GoDuration::respelled(text);
-        let problem = format!("has the {field} {}, which is no Go duration", quoted(text));
-        let fix = format!(
-            "set {field}: {}",
-            respelled.as_deref().unwrap_or("5m, or another length in h, m and s")
-        );
-        let finding = self.refuse(field, &problem, fix);
-        match respelled {
+        let has_unit = text.contains(char::is_alphabetic) || respelled.is_none();
+        let (lack, fix) = match &respelled {
+            Some(spelling) if has_unit => {
+                ("Argo cannot read as a duration", format!("set {field}: {spelling}"))
+            }
+            Some(_) => (
+                "needs a unit",
+                format!("write {field}: {0}s for seconds, or {0}m for minutes", text.trim()),
+            ),
+            None => (
+                "Argo cannot read as a duration",
+                format!("use the units s, m and h, as in {field}: 5m"),
+            ),
+        };
+        let finding =
+            self.refuse(field, &format!("has {field}: {}, which {lack}", quoted(text)), fix);
+        match respelled.filter(|_| has_unit) {
             Some(text) => finding.fixed_by(text),
             None => finding.at_most(ceiling_for(text)),
         };
@@ -152,16 +162,16 @@ impl Review<'_, '_> {
             && (oauth2.client_id.is_empty() || oauth2.client_secret.is_empty())
             && self.is_at_least(Version::V1_7)
         {
-            let problem = "uses OAuth2 without a clientId or without a clientSecret";
+            let problem = "uses OAuth2, and lacks its clientId or its clientSecret";
             self.refuse(
                 "authentication.oauth2",
                 problem,
-                "set both, the secret through an arg with a secretKeyRef",
+                "set both; pass the clientSecret through an arg with a secretKeyRef",
             );
         }
     }
 
-    /// Findings an address that Go cannot send a request to.
+    /// Reports an address that Go cannot send a request to.
     fn url(&mut self, field: &'static str, text: &str) -> Option<&mut Finding> {
         if text.is_empty() || has_placeholder(text) || is_url(text) {
             return None;
@@ -177,8 +187,10 @@ impl Review<'_, '_> {
         } else {
             format!("set {field} to a URL such as http://host:9090")
         };
-        let problem =
-            format!("has the {field} {}, which is no URL with a scheme and a host", quoted(text));
+        let problem = format!(
+            "has the {field} {}, which is not a URL with a scheme, such as http://, and a host",
+            quoted(text)
+        );
         let finding = self.refuse(field, &problem, fix).at_most(ceiling_for(text));
         Some(if is_certain { finding.fixed_by(mended) } else { finding })
     }

@@ -1,7 +1,7 @@
 //! A web condition that expects text, where only JSON is ever judged.
 
-use super::{leading_side, path_of, sound_survey};
-use crate::condition::{Usage, Use, Value};
+use super::{leading_side, path_of, sound_survey, text_of};
+use crate::condition::{Side, Step, Usage, Use, Value};
 use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -11,36 +11,53 @@ pub static RULE: Rule = Rule::new(
     &[Check::Verdict(check)],
 );
 
+/// The functions of expr that take text.
+const TEXT_FUNCTIONS: [&str; 9] =
+    ["lower", "upper", "string", "trim", "split", "replace", "indexOf", "hasPrefix", "hasSuffix"];
+
 fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let (Some(web), Some(survey)) = (&scope.metric.provider.web, sound_survey(scope)) else {
         return;
     };
-    // A condition that names a field expects a JSON object.
+    let is_whole_body = matches!(web.json_path.trim(), "" | "{$}" | "{@}" | "{}");
+    // A condition that names a field expects a JSON object. `result[0]` is a habit from Prometheus.
     let is_text = |used: &Use| {
-        used.path.is_empty() && matches!(used.usage, Usage::Compared(Value::String(_)))
+        (used.path.is_empty() || is_whole_body && used.path == [Step::First])
+            && matches!(used.usage, Usage::Compared(Value::String(_)))
     };
-    if !survey.reading.uses.iter().any(is_text) {
+    let expects_text = survey.reading.uses.iter().any(is_text)
+        || Side::BOTH.into_iter().any(|side| calls_text_function(text_of(scope.metric, side)));
+    // After 1.10, Argo hands any other reply to the conditions as text.
+    if !expects_text || scope.controller.is_past_the_model() {
         return;
     }
-    let is_whole_body = matches!(web.json_path.trim(), "" | "{$}" | "{@}" | "{}");
     let (what, fix) = if is_whole_body {
         (
-            "the whole reply",
-            "have the endpoint answer in JSON and pick a field with jsonPath, or have it fail with a status other than 2xx",
+            "the reply",
+            "have the endpoint answer in JSON and pick a field with jsonPath, or have it answer with a status other than 2xx when it is unhealthy",
         )
     } else {
         (
             "part of the reply",
-            "make sure that the endpoint answers in JSON, or with a status other than 2xx, when it is unwell",
+            "make sure that the endpoint answers in JSON, or with a status other than 2xx, when it is unhealthy",
         )
     };
     let message = format!(
         "{} compares {what} with text, but Argo evaluates conditions only on JSON.\n\
-         Any other 2xx reply passes unread, whatever it says.",
+         A 2xx reply in HTML or plain text passes unread, whatever it says.",
         scope.title(),
     );
     let finding = findings.add(path_of(leading_side(scope.metric)), message, fix);
     if is_whole_body {
         finding.raised_to(Level::Warn);
     }
+}
+
+/// Read from the text, because most of these functions are not implemented.
+fn calls_text_function(condition: &str) -> bool {
+    condition.match_indices("(result").any(|(at, operand)| {
+        let (before, after) = (&condition[..at], &condition[at + operand.len()..]);
+        TEXT_FUNCTIONS.iter().any(|name| before.ends_with(name))
+            && after.strip_prefix("[0]").unwrap_or(after).starts_with([')', ','])
+    })
 }

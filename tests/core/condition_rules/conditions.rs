@@ -29,6 +29,9 @@ fn a_guess_at_the_meaning_is_shown_and_not_edited() {
         (prometheus(GAUGE).success("result[0] >= 99.9%"), "result[0] >= 0.999"),
         (prometheus(GAUGE).success("result[0] >= args.x"), "result[0] >= {{args.x}}"),
         (prometheus(GAUGE).success("result[0] < 1,500"), "result[0] < 1.500"),
+        (prometheus(GAUGE).success("result[0] == 0,1"), "result[0] == 0.1"),
+        (prometheus(GAUGE).success("result1[0] < 1"), "result[0] < 1"),
+        (web().success("result == True"), "result == true"),
         (web().success("result == ok"), r#"result == "ok""#),
     ];
     for (case, meant) in guesses {
@@ -99,11 +102,7 @@ fn a_result_of_another_type_is_denied_with_the_text_that_fits() {
         ),
         (cloud_watch().success("result[0] < 2"), "result[0].Values[0] < 2"),
         (cloud_watch().success("result[0].values[0] < 2"), "result[0].Values[0] < 2"),
-        (provider("influxdb: {query: q}").success("result < 1"), "result[0] < 1"),
-        (
-            provider("graphite: {address: 'http://g', query: q}").success("result < 1"),
-            "result[0] < 1",
-        ),
+        (provider("influxdb: {query: q}").success("result < 1"), "all(result, {# < 1})"),
     ];
     for (case, meant) in cases {
         case.is_fixed_by("deny condition-type-mismatch", SUCCESS, meant);
@@ -111,6 +110,61 @@ fn a_result_of_another_type_is_denied_with_the_text_that_fits() {
     new_relic().success("result < 1").gives("deny condition-type-mismatch");
     new_relic().success("result[0] < 1").gives("deny condition-type-mismatch");
     prometheus(GAUGE).success("max(result) < 1").gives("deny condition-type-mismatch");
+}
+
+#[test]
+fn the_first_item_is_written_only_where_there_is_no_other() {
+    let rule = "deny condition-type-mismatch";
+    let single = [
+        RATIO,
+        "sum(rate(a[1m])) or vector(0)",
+        "1000 * histogram_quantile(0.9, sum by (le) (rate(b[1m])))",
+        "max_over_time(sum(a)[5m:1m])",
+    ];
+    for query in single {
+        let finding =
+            prometheus(query).success("result < 1").is_fixed_by(rule, SUCCESS, "result[0] < 1");
+        assert_eq!(finding.edits.len(), 1, "{query}");
+    }
+    let queries = [
+        "rate(a[1m])",
+        "sum without (code) (a)",
+        "sum(a) or b",
+        "topk(3, a)",
+        "histogram_quantile(0.9, rate(b[1m]))",
+        "sum(a)[5m:1m]",
+    ];
+    let others = [
+        "prometheus: {query: sum(a), rangeQuery: {start: now(), end: now(), step: 1m}}",
+        "graphite: {address: 'http://g', query: q}",
+    ];
+    for case in queries.map(prometheus).into_iter().chain(others.map(provider)) {
+        let every = "len(result) > 0 && all(result, {# < 1})";
+        let finding = case.success("result < 1").is_fixed_by(rule, SUCCESS, every);
+        assert!(finding.edits.is_empty());
+    }
+    assert!(provider("influxdb: {query: q}").success("result < 1").gives(rule).edits.is_empty());
+}
+
+#[test]
+fn a_limit_is_edited_only_where_nothing_speaks_of_more_measurements() {
+    let edits = |case: Case| case.success("result[0] < 1").gives("deny cannot-fail").edits.len();
+    let limited = |limit: u32| prometheus(GAUGE).set("failureLimit", limit);
+    assert_eq!(edits(limited(1)), 1);
+    assert_eq!(edits(limited(3)), 0);
+    assert_eq!(edits(limited(1).set("count", 1).set("interval", "1m")), 0);
+}
+
+#[test]
+fn a_list_that_no_result_can_equal_is_denied() {
+    let vector = prometheus(GAUGE).success("result == [1]");
+    assert!(vector.gives("deny condition-constant").fix.contains("result[0] == 1"));
+    vector.on(Version::V1_10).spares("condition-constant");
+    for condition in ["result == ['a', 'b']", "result != [1.0]", "result.a == [[true]]"] {
+        web().success(condition).spares("condition-constant");
+        web().success(condition).set("failureLimit", 1).gives("deny cannot-fail");
+    }
+    provider("influxdb: {query: q}").success("result == [1.0]").spares("condition-constant");
 }
 
 #[test]

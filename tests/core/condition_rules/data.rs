@@ -69,6 +69,23 @@ fn a_guard_that_does_not_work_is_a_warning() {
 }
 
 #[test]
+fn a_guard_for_a_reply_that_the_provider_refuses_is_a_warning() {
+    let graphite = || provider("graphite: {address: 'http://g', query: 'target=a'}");
+    let cases = [
+        graphite().success("len(result) == 0 || result[0] < 1"),
+        provider("wavefront: {address: a, query: q}").success("default(result, 0) < 1"),
+        new_relic().success("len(result) == 0 || result.count < 1"),
+        new_relic().success("isNil(result) || result.count < 1"),
+        provider("skywalking: {query: q, interval: 1m}").success("result == nil || result.a < 1"),
+    ];
+    for case in cases {
+        assert!(case.gives("warn no-data-errors").message.contains("before any condition runs"));
+    }
+    graphite().success("len(result) > 0 && result[0] < 1").gives("advice no-data-errors");
+    new_relic().success("len(result) > 1 && all(result, {.count < 1})").spares("no-data-errors");
+}
+
+#[test]
 fn a_query_for_errors_alone_is_a_warning_until_it_has_a_fallback() {
     let ratio = |errors: &str| {
         prometheus(&format!("{errors} / sum(rate(all[1m]))")).success("result[0] < 1")
@@ -202,6 +219,11 @@ fn text_from_a_web_reply_may_go_unread() {
     provider("web: {url: 'http://shop', jsonPath: '{$}'}")
         .failure("result matches 'down'")
         .gives("warn web-text-passes");
+    for condition in ["result[0] contains 'ok'", "lower(result) == 'ok'", "trim(result) == 'ok'"] {
+        provider("web: {url: 'http://shop'}").success(condition).gives("warn web-text-passes");
+    }
+    web().success("result[0] == 'ok'").spares("web-text-passes");
+    web().success("lower(result.state) == 'ok'").spares("web-text-passes");
     web().success("result in ['ok', 'up']").gives("advice web-text-passes");
     web().success("result == true").spares("web-text-passes");
     provider("web: {url: 'http://shop'}")

@@ -112,7 +112,9 @@ fn a_refusal_follows_the_version() {
     grouped.on(ArgoVersion::Unknown).gives("warn provider-misconfigured");
     let in_future = provider("datadog: {apiVersion: v2, queries: {a: 'avg:a{*} by {host}'}}")
         .on(Version::new(1, 11, 0));
-    in_future.success("all(result, {# < 1})").gives("warn provider-misconfigured");
+    in_future.clone().success("all(result, {# < 1})").spares(rule);
+    in_future.clone().success("result < 1").gives("warn provider-misconfigured");
+    in_future.success("result[0] < 1").gives("warn only-first-series");
     // A field that is set shows that the cluster is new enough to have it.
     settings(&range("now()", "")).on(ArgoVersion::Unknown).gives("deny provider-misconfigured");
 }
@@ -128,4 +130,74 @@ fn a_doubtful_setting_only_warns() {
     for yaml in cases {
         settings(yaml).gives("warn provider-misconfigured");
     }
+}
+
+#[test]
+fn a_file_and_its_stored_form_get_one_verdict() {
+    let verdict = |yaml: &str, version: ArgoVersion| {
+        let findings = settings(yaml).on(version).findings();
+        findings.iter().map(|f| (f.level, f.path.to_string(), f.fix.clone())).collect::<Vec<_>>()
+    };
+    let defaults = [
+        (Version::V1_7, "interval: 5m, aggregator: last"),
+        (Version::new(1, 7, 1), "interval: 5m"),
+        (Version::new(1, 9, 3), "interval: 5m"),
+        (Version::new(1, 10, 2), "interval: 5m, requestTimeout: 10s"),
+    ];
+    let grouped = "apiVersion: v2, query: 'avg:a{*} by {host}'";
+    for (version, defaults) in defaults {
+        for (written, api) in [("query: q", "apiVersion: v1, "), (grouped, "")] {
+            let file = format!("datadog: {{{written}}}");
+            let stored = format!("datadog: {{{api}{written}, {defaults}}}");
+            assert_eq!(verdict(&file, version.into()), verdict(&stored, version.into()));
+            let unknown = verdict(&stored, ArgoVersion::Unknown);
+            assert!(unknown.iter().all(|(level, ..)| *level < Level::Deny), "{stored}");
+        }
+    }
+}
+
+#[test]
+fn datadog_faults_of_one_release_are_reported_on_it_alone() {
+    let rule = "provider-misconfigured";
+    let (v1, v2) =
+        (settings("datadog: {query: q}"), settings("datadog: {apiVersion: v2, query: q}"));
+    let finding = v1.clone().on(Version::V1_7).gives("deny provider-misconfigured");
+    assert!(finding.fix.starts_with("set apiVersion: v2, or upgrade"), "{}", finding.fix);
+    v2.clone().on(Version::V1_7).spares(rule);
+    v2.clone().on(Version::new(1, 7, 1)).gives("warn provider-misconfigured");
+    for case in [v1, v2] {
+        case.clone().on(Version::new(1, 7, 2)).spares(rule);
+        case.on(ArgoVersion::Unknown).spares(rule);
+    }
+}
+
+#[test]
+fn what_comes_after_1_10_is_not_denied() {
+    let newer = Version::new(1, 11, 0);
+    provider("web: {url: 'http://shop'}")
+        .success("result == 'ok'")
+        .on(newer)
+        .spares("web-text-passes");
+    settings("prometheus: {query: up, authentication: {basicAuth: {username: a, password: b}}}")
+        .on(newer)
+        .spares("provider-misconfigured");
+    let grouped = provider("datadog: {apiVersion: v2, queries: {a: 'avg:a{*} by {host}'}}")
+        .success("all(result, {# < 1})");
+    let is_denied = |version: ArgoVersion| {
+        grouped.clone().on(version).findings().iter().any(|finding| finding.level == Level::Deny)
+    };
+    assert!(is_denied(Version::new(1, 10, 2).into()));
+    assert!(!is_denied(newer.into()) && !is_denied(ArgoVersion::Unknown));
+}
+
+#[test]
+fn a_duration_is_edited_only_if_its_unit_is_clear() {
+    let finding = |text: &str| {
+        settings(&format!("datadog: {{query: q, interval: '{text}'}}"))
+            .gives("deny provider-misconfigured")
+    };
+    assert_eq!(finding("5 min").edits[0].value, Some("5m".into()));
+    assert!(finding("1M").edits.is_empty());
+    let bare = finding("5");
+    assert!(bare.edits.is_empty() && bare.message.contains("needs a unit"), "{}", bare.message);
 }

@@ -47,7 +47,7 @@ fn scope_fault(
         ))
     } else if control.start.is_empty() && experiment.start.is_empty() && !can_choose_start {
         Some((
-            "has a scope with no start, and nothing to work one out from",
+            "has a scope with no start time, and no interval or lookback to work one out from",
             "set start in both scopes, or the metric's interval, or lookback: true",
         ))
     } else {

@@ -11,9 +11,9 @@ pub(super) fn check(settings: &Prometheus, review: &mut Review<'_, '_>) {
     review.url("address", &settings.address);
     review.timeout(settings.timeout, Version::V1_6);
     if settings.timeout == Some(0) && review.is_at_least(Version::V1_6) {
-        let problem = "has a timeout of 0, which is over before the query starts";
+        let problem = "has a timeout of 0, so every query times out at once";
         review
-            .refuse("timeout", problem, "remove timeout, for the default of 30 s")
+            .refuse("timeout", problem, "remove timeout to get the default of 30 s")
             .at_most(Level::Warn);
     }
     review.oauth2(&settings.authentication);
@@ -29,11 +29,11 @@ pub(super) fn check(settings: &Prometheus, review: &mut Review<'_, '_>) {
             "remove the quotes around the query",
         ),
         Some(Kind::Matrix) if range.is_some() => {
-            review.refuse("query", "has a range vector as its rangeQuery", reduce)
+            review.refuse("query", "has a rangeQuery and a query that ends in a range such as [5m], which Prometheus refuses", reduce)
         }
         Some(Kind::Matrix) if !review.is_at_least(Version::V1_8) => review.refuse(
             "query",
-            "has a query that gives a range vector, which Argo reads only from 1.8",
+            "has a query that gives a range of values, as [5m] does, which Argo Rollouts reads only from 1.8",
             reduce,
         ),
         _ => return,
@@ -48,7 +48,7 @@ fn check_range(range: &RangeQuery, review: &mut Review<'_, '_>) {
     for (field, text, example) in ends {
         if !may_be_time(text) {
             let problem = format!(
-                "has the {field} {}, which is no expression that gives a time",
+                "has the {field} {}, which is not an expression that gives a time",
                 quoted(text)
             );
             review

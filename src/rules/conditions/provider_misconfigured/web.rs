@@ -12,11 +12,15 @@ pub(super) fn check(settings: &Web, review: &mut Review<'_, '_>) {
     let has_body = !settings.body.is_empty() && !is_only_an_arg(&settings.body);
     let has_json_body = settings.json_body.is_some();
     if has_body && has_json_body {
-        review.refuse("body", "has both body and jsonBody", "keep one of them");
+        review.refuse(
+            "body",
+            "has both body and jsonBody, and Argo takes only one",
+            "keep one of them",
+        );
     } else if (has_body || has_json_body) && matches!(settings.method.as_str(), "" | "GET") {
         review.refuse(
             "method",
-            "sends a body with GET, the default method",
+            "has a body, which Argo refuses to send with GET, the default method",
             "set method: POST or PUT",
         );
     }
