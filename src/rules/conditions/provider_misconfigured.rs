@@ -8,6 +8,7 @@ mod web;
 use super::{ALWAYS_ERRORS, awaits_substitution, provider_path};
 use crate::argo::provider::{Authentication, CloudWatch};
 use crate::argo::{GoDuration, Version, has_placeholder};
+use crate::rules::duration::bad_duration;
 use crate::rules::{Check, Finding, Findings, Level, MetricScope, Rule};
 use crate::text::quoted;
 
@@ -110,24 +111,10 @@ impl Review<'_, '_> {
         if GoDuration::parse(text) != GoDuration::Invalid {
             return;
         }
-        let respelled = GoDuration::respelled(text);
-        let has_unit = text.contains(char::is_alphabetic) || respelled.is_none();
-        let (lack, fix) = match &respelled {
-            Some(spelling) if has_unit => {
-                ("Argo cannot read as a duration", format!("set {field}: {spelling}"))
-            }
-            Some(_) => (
-                "needs a unit",
-                format!("write {field}: {0}s for seconds, or {0}m for minutes", text.trim()),
-            ),
-            None => (
-                "Argo cannot read as a duration",
-                format!("use the units s, m and h, as in {field}: 5m"),
-            ),
-        };
-        let finding =
-            self.refuse(field, &format!("has {field}: {}, which {lack}", quoted(text)), fix);
-        match respelled.filter(|_| has_unit) {
+        let (problem, fix) = bad_duration(field, text);
+        let finding = self.refuse(field, &format!("has {problem}"), fix);
+        // A bare number could mean seconds or minutes.
+        match GoDuration::respelled(text).filter(|_| text.contains(char::is_alphabetic)) {
             Some(text) => finding.fixed_by(text),
             None => finding.at_most(ceiling_for(text)),
         };
