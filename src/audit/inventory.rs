@@ -116,6 +116,11 @@ impl Inventory {
         })
     }
 
+    /// Those that would be audited.
+    pub(super) fn unreadable_ids(&self) -> impl Iterator<Item = &ObjectRef> {
+        self.unreadable.keys().filter(|id| !self.unaudited.contains(id))
+    }
+
     pub(super) fn get(&self, id: &ObjectRef) -> Option<&Object> {
         self.objects.get(id)
     }

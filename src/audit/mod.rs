@@ -2,6 +2,7 @@
 //!
 //! No I/O: an edge fills an [`Inventory`], and [`report`] judges it.
 
+mod compliance;
 mod fleet;
 mod inventory;
 mod judge;
@@ -9,5 +10,6 @@ mod judge;
 pub use crate::compat::audit::*;
 pub use inventory::{Gap, Inventory};
 
+pub(crate) use compliance::compliance;
 pub(crate) use fleet::{rollouts, waivers};
 pub(crate) use judge::report;

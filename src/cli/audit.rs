@@ -14,7 +14,7 @@ use crate::cluster::{
     Api, ApiError, InventoryReader, cluster_name, detect_argo_version, is_object_name,
 };
 use crate::engine::Engine;
-use crate::policy::Config;
+use crate::policy::FullConfig;
 use crate::report::{Fleet, FullReport, Notice, Report};
 use crate::text::quoted;
 
@@ -26,6 +26,7 @@ Exit status: 0 no denial, 1 a denial, 2 could not check everything.
 Examples:
   rollout-guard audit -A
   rollout-guard audit -n shop -l tier=web --context production
+  rollout-guard audit -A --config new-policy.yaml
   rollout-guard audit -A --format html > audit.html")]
 pub struct Args {
     /// The namespace to audit [default: the context's]
@@ -124,24 +125,29 @@ async fn audit(args: &Args) -> Result<FullReport, Notice> {
         read_at: Timestamp::now(),
         rollouts: audit::rollouts(&inventory, engine),
     });
-    Ok(FullReport { waivers, fleet, ..report.into() })
+    let compliance = format.shows_compliance().then(|| audit::compliance(&inventory, engine));
+    let compliance = compliance.unwrap_or_default();
+    Ok(FullReport { waivers, fleet, compliance, ..FullReport::new(report, &config.organisation) })
 }
 
 async fn read(
     reader: &InventoryReader<'_>,
     version: ArgoVersion,
-    config: &Config,
+    config: &FullConfig,
 ) -> Result<Inventory, Notice> {
     let mut inventory = Inventory::new(version);
+    let has_selector = config.organisation.policies.iter().any(|it| it.selector.is_some());
     let namespaces = match reader.read_namespaces(&mut inventory).await {
         Ok(names) if names.is_empty() => {
             return Err(Notice::new(format!("there is no namespace {}", reader.namespace)));
         }
         Ok(names) => names,
-        // Only overrides read a namespace's labels.
-        Err(ApiError::Forbidden { .. }) if config.overrides.is_empty() => Vec::new(),
+        Err(ApiError::Forbidden { .. }) if config.overrides.is_empty() && !has_selector => {
+            Vec::new()
+        }
         Err(error @ ApiError::Forbidden { .. }) => {
-            let cause = format!("{error}; the config's overrides need the namespaces' labels");
+            let keys = if has_selector { "policies" } else { "overrides" };
+            let cause = format!("{error}; the config's {keys} need the namespaces' labels");
             inventory.add_gap(Gap { kind: None, namespace: String::new(), cause });
             Vec::new()
         }

@@ -10,7 +10,7 @@ use super::policy_args::PolicyArgs;
 use crate::argo::Labels;
 use crate::check::{Baseline, Checker, Input, Selection};
 use crate::files::{display_name, write_atomically};
-use crate::report::{Notice, Report};
+use crate::report::{FullReport, Notice, Report};
 use crate::rules::Level;
 use crate::text::{counted, quoted};
 
@@ -94,15 +94,15 @@ pub fn run(args: &Args) -> ExitCode {
     let report = match check(args) {
         Ok(report) if args.diff => return output::eprint_summary(report, &args.report),
         Ok(differences) if args.expect => {
-            return output::print_failing_on(Level::Advice, differences.into(), &args.report);
+            return output::print_failing_on(Level::Advice, differences, &args.report);
         }
         Ok(report) => report,
-        Err(error) => Report { errors: vec![error], ..Report::default() },
+        Err(error) => Report { errors: vec![error], ..Report::default() }.into(),
     };
     output::print_report(report, &args.report)
 }
 
-fn check(args: &Args) -> Result<Report, Notice> {
+fn check(args: &Args) -> Result<FullReport, Notice> {
     let config = args.policy.config()?;
     args.write_baseline.as_deref().map(refuse_other_file).transpose()?;
     let mut baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
@@ -138,7 +138,7 @@ fn check(args: &Args) -> Result<Report, Notice> {
     if let Some(baseline) = baseline.or(written.flatten()) {
         baseline.subtract_from(&mut report);
     }
-    Ok(report)
+    Ok(FullReport::new(report, &config.organisation))
 }
 
 /// The report is of the files as they stay.

@@ -6,8 +6,8 @@ use fnv::FnvHasher;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::effect_at_admission;
 use super::in_cluster::{one_line, reference};
+use super::{effect_at_admission, under_policy};
 use crate::engine::AtAdmission;
 use crate::rules::Finding;
 
@@ -29,7 +29,8 @@ impl Event {
     pub fn fingerprint(finding: &Finding, uid: &str) -> u64 {
         let mut hasher = FnvHasher::default();
         let object = &finding.object;
-        for part in [uid, &object.namespace, &object.name, finding.rule.id, &finding.message] {
+        let parts = [uid, &object.namespace, &object.name, finding.rule.id, &finding.message];
+        for part in parts.into_iter().chain(finding.rule.policy) {
             hasher.write(part.as_bytes());
             hasher.write_u8(0);
         }
@@ -41,7 +42,7 @@ impl Event {
         let prefix: String = object.name.chars().take(MAX_NAME_PREFIX).collect();
         let effect = AtAdmission::of(finding).map(effect_at_admission);
         let level = effect.map(|it| format!(" (a denial; in enforce mode it {it})"));
-        let level = level.unwrap_or_default();
+        let level = under_policy(finding) + &level.unwrap_or_default();
         Self {
             fingerprint,
             // Where the API server wants the Events of cluster-scoped objects.

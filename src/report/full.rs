@@ -1,11 +1,16 @@
 //! What every format is given: a [`Report`], and all that the released struct has no field for.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 
+use super::compliance::Compliance;
 use super::forecast::Forecast;
 use super::{Format, Report, github, html, json, junit, sarif, text};
 use crate::argo::ObjectRef;
 use crate::engine::{Protection, Waiver};
+use crate::policy::Organisation;
+use crate::rules::RULES;
 
 #[derive(Debug, Default)]
 pub(crate) struct FullReport {
@@ -13,6 +18,10 @@ pub(crate) struct FullReport {
     /// `None` if they were not gathered.
     pub waivers: Option<Vec<Waiver>>,
     pub fleet: Option<Fleet>,
+    /// Worst first; empty unless an audit has policies.
+    pub compliance: Vec<Compliance>,
+    /// The organisation's own page for each rule id.
+    pub links: BTreeMap<&'static str, String>,
 }
 
 /// A cluster's Rollouts, with findings or without.
@@ -39,6 +48,11 @@ impl From<Report> for FullReport {
 }
 
 impl FullReport {
+    pub fn new(report: Report, organisation: &Organisation) -> Self {
+        let links = RULES.iter().filter_map(|rule| Some((rule.id, organisation.link(rule)?)));
+        Self { links: links.collect(), ..report.into() }
+    }
+
     /// Only text has colour, and only text leaves out the notes and errors.
     pub fn render(&self, format: Format, colour: bool) -> String {
         match format {
@@ -60,6 +74,10 @@ impl FullReport {
 impl Format {
     pub(crate) fn shows_waivers(self) -> bool {
         matches!(self, Self::Text | Self::Json | Self::Html)
+    }
+
+    pub(crate) fn shows_compliance(self) -> bool {
+        self.shows_waivers()
     }
 
     pub(crate) fn shows_fleet(self) -> bool {

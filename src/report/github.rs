@@ -1,6 +1,6 @@
 //! Workflow commands, which GitHub Actions shows as annotations on the pull request.
 
-use super::{FullReport, Location, summary};
+use super::{FullReport, Location, summary, under_policy};
 use crate::rules::Level;
 use crate::text::printable;
 
@@ -11,7 +11,8 @@ pub fn render(FullReport { report, .. }: &FullReport) -> String {
             Level::Warn => "warning",
             Level::Advice | Level::Off => "notice",
         };
-        let title = format!("rollout-guard [{}]", entry.finding.rule.id);
+        let title =
+            format!("rollout-guard [{}]{}", entry.finding.rule.id, under_policy(&entry.finding));
         command(kind, &title, entry.location.as_ref(), &entry.description())
     });
     let notes = report.notes.iter().map(|note| ("notice", note));

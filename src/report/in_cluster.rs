@@ -58,6 +58,18 @@ mod tests {
     }
 
     #[test]
+    fn events_and_policy_reports_name_the_policy() {
+        let built_in = finding("cannot-fail");
+        let adopted = Finding { rule: built_in.rule.of_policy("production"), ..built_in.clone() };
+        let event = Event::new(&adopted, "");
+        assert_ne!(event.name, Event::new(&built_in, "").name);
+        assert!(event.to_json(Timestamp::UNIX_EPOCH).to_string().contains("(policy production)"));
+        let results = &policy_report::contents(&[&adopted, &built_in], |_| "")["results"];
+        assert_eq!([&results[0]["policy"], &results[1]["policy"]], ["production", "cannot-fail"]);
+        assert_eq!(results[0]["rule"], "cannot-fail");
+    }
+
+    #[test]
     fn only_a_denial_is_scored() {
         let findings = [&finding("cannot-fail"), &finding("no-abort-on-deadline")];
         let results = &policy_report::contents(&findings, |_| "")["results"];

@@ -3,6 +3,7 @@
 use jiff::civil::Date;
 use serde::Serialize;
 
+use super::compliance::Compliance;
 use super::{Entry, FullReport, Location, Notice, Omitted, summary, waivers};
 use crate::argo::{FieldPath, ObjectRef, SiteKind};
 use crate::engine::{self, blocks_a_write};
@@ -16,6 +17,8 @@ struct Document<'a> {
     notes: Vec<Message<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     waivers: Option<Vec<Waiver<'a>>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    compliance: &'a [Compliance],
     summary: Summary,
 }
 
@@ -34,6 +37,8 @@ struct Waiver<'a> {
 #[derive(Serialize)]
 struct Finding<'a> {
     rule: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy: Option<&'a str>,
     level: Level,
     #[serde(flatten)]
     object: &'a ObjectRef,
@@ -87,6 +92,7 @@ pub fn render(full: &FullReport) -> String {
         errors: report.errors.iter().map(message).collect(),
         notes: report.notes.iter().map(message).collect(),
         waivers: full.waivers.as_ref().map(|all| all.iter().map(waiver).collect()),
+        compliance: &full.compliance,
         summary: Summary {
             complete: report.is_complete(),
             objects: report.checked.len(),
@@ -117,6 +123,7 @@ fn finding(entry: &Entry) -> Finding<'_> {
     let finding = &entry.finding;
     Finding {
         rule: finding.rule.id,
+        policy: finding.rule.policy,
         level: finding.level,
         object: &finding.object,
         path: &finding.path,

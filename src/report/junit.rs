@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Entry, FullReport, Location, Notice, escaped_markup as escaped};
+use super::{Entry, FullReport, Location, Notice, escaped_markup as escaped, under_policy};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Outcome {
@@ -60,7 +60,13 @@ fn suite_name(file: Option<&str>) -> &str {
 fn finding(entry: &Entry, fails: bool) -> Case<'_> {
     Case {
         location: entry.location.as_ref(),
-        name: format!("{}[{}] {}", entry.finding.level, entry.finding.rule.id, entry.place()),
+        name: format!(
+            "{}[{}] {}{}",
+            entry.finding.level,
+            entry.finding.rule.id,
+            entry.place(),
+            under_policy(&entry.finding)
+        ),
         outcome: if fails { Outcome::Failed } else { Outcome::Passed },
         details: entry.description(),
     }

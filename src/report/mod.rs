@@ -1,6 +1,7 @@
 //! Findings as text, JSON, SARIF, GitHub annotations, JUnit, HTML, Events and policy reports.
 //! Nothing here does I/O.
 
+pub(crate) mod compliance;
 mod event;
 pub(crate) mod forecast;
 mod full;
@@ -183,7 +184,9 @@ impl Entry {
         let also = self.also_affects().map(|others| format!("\nalso affects: {others}"));
         let admission = self.at_admission().map(|effect| format!("\nat admission: {effect}"));
         let (also, admission) = (also.unwrap_or_default(), admission.unwrap_or_default());
-        format!("{message}\nfix: {fix}\nin: {}{also}{admission}", self.place())
+        let policy = self.finding.rule.policy.map(|name| format!("\npolicy: {}", printable(name)));
+        let policy = policy.unwrap_or_default();
+        format!("{message}\nfix: {fix}\nin: {}{policy}{also}{admission}", self.place())
     }
 
     /// What the webhook makes of a denial. In files, only one that would not block is worth a line.
@@ -193,6 +196,11 @@ impl Entry {
             effect => Some(effect_at_admission(effect)),
         }
     }
+}
+
+/// To go after a finding's title: ` (policy production)`, or nothing.
+fn under_policy(finding: &Finding) -> String {
+    finding.rule.policy.map(|name| format!(" (policy {})", printable(name))).unwrap_or_default()
 }
 
 /// What the webhook does about a denial.

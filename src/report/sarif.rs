@@ -31,9 +31,10 @@ struct Run<'a> {
     results: &'a [Entry],
 }
 
-pub fn render(FullReport { report, .. }: &FullReport) -> String {
+pub fn render(FullReport { report, links, .. }: &FullReport) -> String {
     let rules = report.entries.iter().map(|entry| (entry.finding.rule.id, entry.finding.rule));
-    let rules: Vec<_> = rules.collect::<BTreeMap<_, _>>().into_values().map(descriptor).collect();
+    let rules = rules.collect::<BTreeMap<_, _>>().into_values();
+    let rules: Vec<_> = rules.map(|rule| descriptor(rule, links.get(rule.id))).collect();
     let errors = report.errors.iter().map(|error| notification("error", error));
     let notes = report.notes.iter().map(|note| notification("note", note));
     let driver =
@@ -50,15 +51,19 @@ pub fn render(FullReport { report, .. }: &FullReport) -> String {
     super::json::pretty(&Log { schema: SCHEMA, version: "2.1.0", runs: [run] })
 }
 
-fn descriptor(rule: &Rule) -> Value {
+fn descriptor(rule: &Rule, link: Option<&String>) -> Value {
     let page = without_relative_links(rule.page);
-    json!({
+    let mut descriptor = json!({
         "id": rule.id,
         "shortDescription": {"text": rule.summary()},
         "fullDescription": {"text": rule.summary()},
         "help": {"text": page, "markdown": page},
         "defaultConfiguration": {"level": level(rule.level)},
-    })
+    });
+    if let Some(link) = link {
+        descriptor["helpUri"] = link.as_str().into();
+    }
+    descriptor
 }
 
 /// A viewer would resolve them against the user's own repository.
@@ -85,12 +90,16 @@ fn result(entry: &Entry) -> Value {
         Some(at) => json!({"logicalLocations": logical, "physicalLocation": physical(at)}),
         None => json!({"logicalLocations": logical}),
     };
+    let mut properties = json!({"blocksWrite": blocks_a_write(finding)});
+    if let Some(policy) = finding.rule.policy {
+        properties["policy"] = policy.into();
+    }
     json!({
         "ruleId": finding.rule.id,
         "level": level(finding.level),
         "message": message(&entry.description()),
         "locations": [location],
-        "properties": {"blocksWrite": blocks_a_write(finding)},
+        "properties": properties,
     })
 }
 

@@ -8,7 +8,7 @@ use crate::argo::ObjectRef;
 use crate::rules::Finding;
 use crate::text::{listed, quoted};
 
-/// Findings of one rule and level whose messages open and close alike, but for a metric's name.
+/// Findings of one rule, policy and level whose messages open and close alike, but for a metric's name.
 pub struct Shared<'a> {
     /// Its words stand for all.
     pub first: &'a Entry,
@@ -38,7 +38,14 @@ pub fn shared(entries: &[Entry]) -> Vec<Shared<'_>> {
         let finding = &entry.finding;
         let lines: Vec<_> = finding.message.lines().collect();
         let ends = [lines.first(), lines.last()].map(|it| it.map(|it| unnamed(finding, it)));
-        (finding.rule.id, finding.level, entry.at_admission(), ends, lines.len())
+        (
+            finding.rule.id,
+            finding.rule.policy,
+            finding.level,
+            entry.at_admission(),
+            ends,
+            lines.len(),
+        )
     });
     groups.into_iter().map(|entries| Shared { first: entries[0], entries }).collect()
 }

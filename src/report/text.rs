@@ -7,7 +7,7 @@ use annotate_snippets::{
 
 use super::shared::{Place, Shared, Variant, shared};
 use super::table::aligned;
-use super::{FullReport, Location, Notice, Report, overview, summary, waivers};
+use super::{FullReport, Location, Notice, Report, compliance, overview, summary, waivers};
 use crate::rules::Level;
 use crate::text::{is_unprintable, listed, printable};
 
@@ -18,7 +18,10 @@ pub fn render(full: &FullReport, colour: bool) -> String {
     let findings = paragraphs(shared(&full.report.entries).iter().map(finding), colour);
     let waivers = full.waivers.as_deref().filter(|all| !all.is_empty());
     let waivers = waivers.map(|all| inert(&waivers::table(all)) + "\n\n").unwrap_or_default();
-    opening(&full.report, colour) + &findings + &waivers + &summary(full, colour)
+    let compliance = Some(&full.compliance).filter(|all| !all.is_empty());
+    let compliance =
+        compliance.map(|all| inert(&compliance::table(all)) + "\n\n").unwrap_or_default();
+    opening(&full.report, colour) + &findings + &waivers + &compliance + &summary(full, colour)
 }
 
 fn opening(report: &Report, colour: bool) -> String {
@@ -81,6 +84,7 @@ fn finding<'a>(shared: &Shared<'a>) -> Group<'a> {
     };
     let footers = [
         (!rest.is_empty()).then(|| Tone::NOTE.no_name().message(inert(rest))),
+        finding.rule.policy.map(|name| Tone::NOTE.with_name("policy").message(inert(name))),
         of_one,
         entry.at_admission().map(|effect| Tone::NOTE.with_name("at admission").message(effect)),
         Some(Tone::HELP.with_name("fix").message(inert(&finding.fix))),

@@ -127,3 +127,28 @@ fn users_text_stays_text() {
         assert!(!markup.iter().any(|markup| text.contains(markup)), "{text}");
     }
 }
+
+#[test]
+fn every_format_names_a_findings_policy() {
+    let config = "docsUrl: https://wiki.example.test/{rule}\npolicies:\n\
+                  - {name: north, providers: [kayenta]}\n- {name: south, providers: [kayenta]}\n";
+    let files = Workspace::new().with("a.yaml", toothless("smoke")).with("config.yaml", config);
+    let run = |format| files.run(&format!("check a.yaml --config config.yaml --format {format}"));
+    for name in ["north", "south"] {
+        for (format, naming) in [
+            ("text", format!("= policy: {name}")),
+            ("json", format!("\"policy\": \"{name}\"")),
+            ("sarif", format!("\"policy\": \"{name}\"")),
+            ("github", format!("[provider-not-allowed] (policy {name})")),
+            ("junit", format!(" (policy {name})\" classname")),
+            ("html", format!("provider-not-allowed (policy {name})")),
+            ("html", format!(">{name} (1)</option>")),
+        ] {
+            let output = run(format).stdout;
+            assert!(output.contains(&naming), "{naming} in {output}");
+        }
+    }
+    let log = run("sarif").json();
+    let rule = &log["runs"][0]["tool"]["driver"]["rules"][0];
+    assert_eq!(rule["helpUri"], "https://wiki.example.test/cannot-fail");
+}

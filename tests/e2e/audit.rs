@@ -40,6 +40,12 @@ fn changed_kubeconfig(cluster: &Cluster, change: impl FnOnce(&mut Value)) -> Nam
     file
 }
 
+fn config_file(yaml: &str) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, yaml).unwrap();
+    file
+}
+
 /// Side by side, since keeping the order of creation takes seconds.
 fn load_all<'a>(cluster: &'a Cluster, files: &[String]) -> Vec<Namespace<'a>> {
     std::thread::scope(|scope| {
@@ -229,7 +235,7 @@ fn the_page_names_its_cluster_and_says_which_rollouts_have_a_gate() {
         assert!(row.is_some_and(|it| it.contains(&format!(">{answer}</b>"))), "{name}: {row:?}");
     }
     for (name, figure) in [
-        ("gated", "before it is aborted"),
+        ("gated", "is aborted after 5s, having had up to 33.3% of traffic"),
         ("gated", "\"A sound one\">takes "),
         ("bare", "is not stopped, and is promoted"),
         ("lost", "needs AnalysisTemplate"),
@@ -237,6 +243,91 @@ fn the_page_names_its_cluster_and_says_which_rollouts_have_a_gate() {
         let row = page.lines().find(|line| line.starts_with(&format!("<tr><td>{name}<td")));
         assert!(row.is_some_and(|it| it.contains(figure)), "{name}: {row:?}");
     }
+}
+
+#[test]
+fn a_policy_is_previewed_with_compliance_by_namespace() {
+    let cluster = Cluster::reused();
+    let [good, bad] =
+        ["good", "worst"].map(|it| cluster.labelled_namespace(it, json!({"tier": "prod"})));
+    let other = cluster.namespace("other");
+    let hasty = GATED.replace("20", "80");
+    let mut waived = objects(&rollout("waived", &hasty)).remove(0);
+    waived["metadata"]["annotations"] =
+        json!({"waive.rollout-guard.io/exposed-before-analysis": "batch job"});
+    good.create(&waived).unwrap();
+    for (team, limits) in
+        [(&good, SOUND), (&bad, SOUND), (&other, "count: 9, interval: 1m, failureLimit: 5")]
+    {
+        team.create(&objects(&template("smoke", limits))[0]).unwrap();
+        team.create(&objects(&rollout("careful", GATED))[0]).unwrap();
+    }
+    bad.create(&objects(&rollout("hasty", &hasty))[0]).unwrap();
+    bad.create(&objects(&rollout("rash", &hasty))[0]).unwrap();
+    let config = config_file(
+        "policies:
+         - {name: unused, namespaceSelector: {matchLabels: {tier: none}}, failureLimitAtMost: 0}
+         - {name: limits, level: warn, failureLimitAtMost: 2}
+         - {name: production, namespaceSelector: {matchLabels: {tier: prod}}, exposure: [{atMost: 50}]}",
+    );
+    let audit = |format: &str| {
+        cluster.audit(&format!("-A --config {} --format {format}", config.path().display()))
+    };
+
+    let all = report(&audit("json"));
+    let counts = |it: &Value, key: &str| {
+        json!([it[key], it["rollouts"], it["compliant"], it["waived"], it["breaking"]])
+    };
+    let rows = |list: &Value, key| {
+        list.as_array().unwrap().iter().map(|it| counts(it, key)).collect::<Value>()
+    };
+    // The breach of `limits` lies in a template, and counts against the Rollout that uses it.
+    assert_eq!(
+        rows(&all["compliance"], "policy"),
+        json!([["production", 5, 2, 1, 2], ["limits", 6, 5, 0, 1], ["unused", 0, 0, 0, 0]])
+    );
+    let namespaces = &all["compliance"][0]["namespaces"];
+    assert_eq!(
+        rows(namespaces, "namespace"),
+        json!([[bad.name, 3, 1, 0, 2], [good.name, 2, 1, 1, 0]])
+    );
+    assert_eq!(namespaces[0]["breakingRollouts"], json!(["hasty", "rash"]));
+    let text = audit("text").stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(
+        text.contains(&format!("production (all) 5 2 1 2 production {} 3 1 0 2", bad.name)),
+        "{text}"
+    );
+    assert!(text.contains("unused (none in scope) 0 0 0 0"), "{text}");
+    let page = audit("html").stdout;
+    assert!(page.contains("5 Rollouts: 2 compliant, 1 waived, 2 breaking"), "{page}");
+    assert!(report(&cluster.audit("-A --format json")).get("compliance").is_none());
+}
+
+#[test]
+fn a_policys_selector_needs_the_right_to_read_namespaces() {
+    let cluster = Cluster::reused();
+    let team = cluster.namespace("team");
+    let (name, resources) = (
+        &team.name,
+        "rollouts,experiments,analysisruns,analysistemplates,clusteranalysistemplates",
+    );
+    team.kubectl("create serviceaccount reader").ok();
+    team.kubectl(&format!("create clusterrole {name} --verb=get,list --resource={resources}")).ok();
+    team.kubectl(&format!(
+        "create clusterrolebinding {name} --clusterrole={name} --serviceaccount={name}:reader"
+    ))
+    .ok();
+    let user = json!({"token": team.kubectl("create token reader").ok().stdout.trim()});
+    let file = changed_kubeconfig(&cluster, |config| config["users"][0]["user"] = user);
+    let audit = |fields: &str| {
+        let config =
+            config_file(&format!("policies: [{{name: a, failureLimitAtMost: 2, {fields}}}]"));
+        let (kubeconfig, config) = (file.path().display(), config.path().display());
+        cluster.audit(&format!("-A --kubeconfig {kubeconfig} --config {config}"))
+    };
+    audit("").ok();
+    let blind = audit("namespaceSelector: {matchLabels: {tier: prod}}");
+    assert_eq!(blind.failed_with("policies need the namespaces' labels").code, Some(2));
 }
 
 #[test]

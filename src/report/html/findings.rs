@@ -6,7 +6,7 @@ use super::lines;
 use crate::argo::ObjectRef;
 use crate::report::overview::namespace_name;
 use crate::report::shared::{Place, Shared, Variant, bare_fix};
-use crate::report::{Report, escaped_markup as escaped};
+use crate::report::{Report, escaped_markup as escaped, under_policy};
 use crate::rules::Finding;
 use crate::text::counted;
 
@@ -23,13 +23,19 @@ pub struct Filter {
     values: BTreeMap<String, (usize, usize)>,
 }
 
-pub fn filters(report: &Report) -> [Filter; 4] {
-    [
+pub fn filters(report: &Report) -> Vec<Filter> {
+    let mut filters = vec![
         Filter::new(report, "level", |finding, _| finding.level.to_string()),
         Filter::new(report, "namespace", |_, object| namespace_name(&object.namespace)),
         Filter::new(report, "rule", |finding, _| finding.rule.id.to_owned()),
         Filter::new(report, "kind", |_, object| object.kind.to_string()),
-    ]
+    ];
+    if report.entries.iter().any(|entry| entry.finding.rule.policy.is_some()) {
+        filters.push(Filter::new(report, "policy", |finding, _| {
+            finding.rule.policy.unwrap_or("(built in)").to_owned()
+        }));
+    }
+    filters
 }
 
 /// A template's finding is also one of each object that it affects.
@@ -122,11 +128,12 @@ fn card(number: usize, shared: &Shared<'_>, filters: &[Filter]) -> String {
     };
     format!(
         "<li id=\"finding-{number}\" class=\"{}\">\n\
-         <h3><b class=\"{level}\">{level}</b> {} <code>{}</code></h3>\n\
+         <h3><b class=\"{level}\">{level}</b> {} <code>{}{}</code></h3>\n\
          <div>{place}<p>{}</p></div>\n<div class=\"fix\"><h4>Fix</h4><p>{}</p></div>\n{places}{}</li>\n",
         classes(filters, shared.entries.iter().flat_map(|entry| with_objects(&entry.finding))),
         escaped(&about),
         rule.id,
+        escaped(&under_policy(finding)),
         lines(&format!("{message}{}", admission.unwrap_or_default())),
         lines(fix),
         also_affects(shared, filters),

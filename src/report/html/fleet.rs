@@ -41,10 +41,16 @@ pub fn cluster_and_date(fleet: &Fleet) -> (String, String) {
     (cluster, fleet.read_at.strftime("%Y-%m-%d at %H:%M UTC").to_string())
 }
 
-pub fn namespaces(fleet: &Fleet, shared: &[Shared<'_>], waivers: &[Waiver]) -> String {
+/// The totals, then `policies`, which is HTML, then the namespaces.
+pub fn overview(
+    fleet: &Fleet,
+    shared: &[Shared<'_>],
+    waivers: &[Waiver],
+    policies: &str,
+) -> String {
     let all = gather(fleet, shared, waivers);
     if all.is_empty() {
-        return String::new();
+        return policies.to_owned();
     }
     let count = |answer| all.values().map(|it| it.rollouts(answer)).sum::<usize>();
     let tile = |target, number: usize, noun, rest| {
@@ -57,9 +63,11 @@ pub fn namespaces(fleet: &Fleet, shared: &[Shared<'_>], waivers: &[Waiver]) -> S
     html += &tile("namespaces", count(Possible::Unknown), "Rollout", " where that is unknown");
     html += &tile("findings", shared.len(), "distinct finding", "");
     html += &tile("waivers", waivers.len(), "waiver", "");
-    html += "</nav>\n<h2 id=\"namespaces\">Namespaces</h2>\n<p class=\"dim\">A gate that can fail \
+    html += &format!("</nav>\n{policies}");
+    html += "<h2 id=\"namespaces\">Namespaces</h2>\n<p class=\"dim\">A gate that can fail \
              is a metric whose bad measurements abort a release. A bar is the most traffic that a \
-             broken release gets; <code>rollout-guard simulate</code> draws the whole of it.</p>\n";
+             broken release gets, if pods and Jobs take 5s; \
+             <code>rollout-guard simulate</code> draws the whole of it.</p>\n";
     let is_open = all.values().map(|it| it.rows.len()).sum::<usize>() <= MAX_OPEN || all.len() == 1;
     html.extend(all.iter().map(|(name, namespace)| namespace.section(name, is_open)));
     html

@@ -1,5 +1,6 @@
 //! One page that needs nothing else. Its filters are CSS, so it can forbid scripts altogether.
 
+mod compliance;
 mod findings;
 mod fleet;
 mod forecast;
@@ -30,7 +31,10 @@ pub fn render(full: &FullReport) -> String {
     body += &notices("notes", "Notes", &report.notes);
     let waivers = full.waivers.as_deref().unwrap_or_default();
     match &full.fleet {
-        Some(fleet) => body += &fleet::namespaces(fleet, &shared, waivers),
+        Some(fleet) => {
+            let policies = compliance::policies(&full.compliance);
+            body += &fleet::overview(fleet, &shared, waivers, &policies);
+        }
         None if shared.is_empty() => {}
         None => body += &overview(report),
     }
