@@ -26,3 +26,4 @@ mod server;
 mod simulate;
 mod simulate_chart;
 mod workspace;
+mod wrong;
