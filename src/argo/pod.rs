@@ -31,7 +31,7 @@ impl PodLabels {
     }
 
     /// Goes through them all: to look up many keys, collect [`Self::iter`] into a map.
-    #[cfg_attr(not(test), expect(dead_code, reason = "for rules about labels"))]
+    #[cfg(test)]
     pub fn get(&self, key: &str) -> Option<&str> {
         self.iter().find(|(name, _)| *name == key).map(|(_, value)| value)
     }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::experiment::{Ending, ending};
+use super::release::steps::{background_start, has_analysis_from, has_experiment_that_waits};
 use super::was_cut_short;
 use crate::argo::rollout::RolloutStatus;
 use crate::argo::{AnalysisRun, ArgoVersion, Controller, ReplicaSet, Rollout, SiteKind, Version};
@@ -83,13 +83,11 @@ impl<'a> Retry<'a> {
 
     /// Whether the controller may drop the old background run on its way to `startingStep`.
     pub fn may_drop_background_run(&self) -> bool {
-        let background = self.rollout.spec.block(SiteKind::Background);
-        background.is_some_and(|analysis| analysis.first_step() > self.rollout.status.step_index())
+        background_start(&self.rollout.spec) > Some(self.rollout.status.step_index())
     }
 
     pub fn has_analysis_step_ahead(&self) -> bool {
-        let mut ahead = self.rollout.spec.steps().iter().skip(self.rollout.status.step_index());
-        ahead.any(|step| step.runs_analysis())
+        has_analysis_from(&self.rollout.spec, self.rollout.status.step_index())
     }
 
     /// Whether the abort may have come during an experiment that waits for an analysis.
@@ -98,11 +96,9 @@ impl<'a> Retry<'a> {
     /// up again as its own. The abort resets the step index, so only its cause can rule this out.
     pub(crate) fn may_adopt_stopped_experiment(&self) -> bool {
         let status = &self.rollout.status;
-        let steps = self.rollout.spec.steps();
-        let mut experiments = steps.iter().filter_map(|step| step.experiment.as_deref());
         !self.is_back_at_stable()
             && status.abort_cause().is_none_or(|cause| cause.starts_with("Background analysis"))
-            && experiments.any(|experiment| ending(experiment) == Ending::WhenRequiredPass)
+            && has_experiment_that_waits(&self.rollout.spec)
     }
 
     fn is_back_at_stable(&self) -> bool {

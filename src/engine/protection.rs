@@ -4,10 +4,9 @@ use super::budget::{Budget, TooLarge};
 use super::nesting::merged_at;
 use super::runs::{Filled, Patterns, Scopes};
 use super::settings::Engine;
-use crate::argo::{Pattern, Phase, Rollout, Site, SiteKind, Templates, has_placeholder};
+use crate::argo::{Pattern, Phase, Rollout, Site, Templates, has_placeholder};
 use crate::assess::Possible;
-use crate::assess::background::Window;
-use crate::assess::experiment::{Cutoff, Ending, ending};
+use crate::assess::release::steps::has_time_to_fail;
 use crate::rules::{MetricScope, RunScope};
 
 /// From the least to the most, so that a Rollout has that of its best metric.
@@ -87,7 +86,7 @@ fn of_run(run: &RunScope<'_>, site: &Site<'_>, rollout: &Rollout) -> Protection 
         if [reach.pass, reach.fail, reach.inconclusive] == [Possible::Never; 3] {
             return Protection::OnlyErrors;
         }
-        match (can_fail(scope), has_time(scope, site, rollout)) {
+        match (can_fail(scope), has_time_to_fail(&rollout.spec, site, scope.schedule())) {
             (Possible::Never, _) => Protection::CannotFail,
             (_, Possible::Never) => Protection::NoTime,
             (Possible::Yes, Possible::Yes) => Protection::CanFail,
@@ -113,27 +112,5 @@ fn can_fail(scope: &MetricScope<'_>) -> Possible {
         Possible::Unknown
     } else {
         Possible::Never
-    }
-}
-
-/// Whether the release leaves the metric the time that it needs to fail.
-fn has_time(scope: &MetricScope<'_>, site: &Site<'_>, rollout: &Rollout) -> Possible {
-    if let Some((experiment, _)) = site.experiment {
-        let Ending::AtDuration(end) = ending(experiment) else { return Possible::Yes };
-        return scope.schedule().map_or(Possible::Unknown, |schedule| {
-            let Cutoff { fit, failures_needed, .. } = Cutoff::at(end, &schedule);
-            failures_needed.is_some_and(|needed| needed <= fit).into()
-        });
-    }
-    let background = rollout.spec.block(site.kind).filter(|_| site.kind == SiteKind::Background);
-    let Some(analysis) = background else { return Possible::Yes };
-    // With no steps, Argo ignores `startingStep`.
-    let steps = rollout.spec.steps();
-    let first = if steps.is_empty() { 0 } else { analysis.first_step() };
-    match (steps.get(first..).map(Window::of), scope.schedule()) {
-        (None, _) => Possible::Never,
-        (Some(window), Some(it)) if window.misses_failure(&it).is_none() => Possible::Yes,
-        // Pods that are slow to start make the steps last longer.
-        _ => Possible::Unknown,
     }
 }

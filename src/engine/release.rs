@@ -7,9 +7,11 @@ use super::nesting::merged_at;
 use super::runs::{Filled, Patterns, Scopes};
 use super::settings::Engine;
 use super::world::World;
-use crate::argo::{ArgValue, ArgoVersion, Controller, Object, Rollout, SiteKind};
+use crate::argo::{ArgValue, ArgoVersion, Controller, Object, Rollout, Site, SiteKind};
 use crate::assess::release::{Defect, Options, Outcome, Plan, Release, Wording};
-use crate::rules::{Finding, Level, release_plan};
+use crate::rules::{
+    Finding, Level, RunScope, endlessness_invalidates_spec, lack_invalidates_spec, release_plan,
+};
 
 /// Rules whose denials mean that a run ends as an Error as it starts, unless Argo refuses the
 /// whole Rollout first.
@@ -63,7 +65,7 @@ impl Engine<'_> {
 
         let mut plan = release_plan(rollout, &runs, controller);
         mark_defects(&mut plan, &denials);
-        let refusal = denials.into_iter().find(is_refusal);
+        let refusal = denials.into_iter().find(|denial| is_refusal(denial, &runs));
         let play = |options| {
             budget.spend(Cost::of_playing(plan.size())).map(|()| match refusal {
                 Some(_) => Release::unplayed(Outcome::Invalid, plan.gates.len()),
@@ -75,15 +77,19 @@ impl Engine<'_> {
     }
 }
 
-/// Argo merges and checks each block's templates beforehand, but not an experiment's. Where it
-/// takes more than the site to tell, the rule's message says so.
-fn is_refusal(denial: &Finding) -> bool {
-    let site = denial.subject.site;
+/// Argo merges and checks each block's templates beforehand, but not an experiment's.
+fn is_refusal(denial: &Finding, runs: &[RunScope<'_>]) -> bool {
+    let (site, name) = (denial.subject.site, &denial.subject.name);
+    let is_within = |site: &Site<'_>| denial.path.segments().starts_with(site.path.segments());
+    let mut its_runs = runs.iter().filter(|run| run.site.is_some_and(is_within));
     match denial.rule.id {
         "invalid-rollout" => true,
         "arg-conflict" | "duplicate-metric" => site.is_some_and(|it| it != SiteKind::Experiment),
         "arg-undeclared" => site.is_some_and(SiteKind::is_inline),
-        "arg-missing" | "metric-never-ends" => denial.message.contains("InvalidSpec"),
+        "arg-missing" => its_runs.any(|run| lack_invalidates_spec(run, name)),
+        "metric-never-ends" => its_runs
+            .flat_map(|run| &run.metrics)
+            .any(|metric| metric.written.name == *name && endlessness_invalidates_spec(metric)),
         _ => false,
     }
 }

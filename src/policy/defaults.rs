@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::Config;
 use crate::argo::provider::JobSpec;
 use crate::argo::{FieldPath, Limit, Metric, Object, Rollout, Template};
-use crate::rules::{Edit, analysis_waits_for_pods};
+use crate::assess::release::steps::analysis_waits_for_pods;
+use crate::rules::Edit;
 use crate::text::quoted;
 
 #[derive(Clone, Debug, PartialEq)]

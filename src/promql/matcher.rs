@@ -2,7 +2,8 @@
 
 use crate::argo::{Pattern, has_placeholder};
 
-pub(super) struct Matcher<'q> {
+#[derive(PartialEq)]
+pub(crate) struct Matcher<'q> {
     pub label: &'q str,
     pub is_negated: bool,
     pub is_regex: bool,
@@ -10,7 +11,14 @@ pub(super) struct Matcher<'q> {
     pub value: &'q str,
 }
 
-impl Matcher<'_> {
+impl<'q> Matcher<'q> {
+    /// `=~` comes before the `=` that it starts with.
+    pub const SYMBOLS: [&'static str; 4] = ["=~", "=", "!=", "!~"];
+
+    pub fn new(label: &'q str, symbol: &str, value: &'q str) -> Self {
+        Self { label, is_negated: symbol.starts_with('!'), is_regex: symbol.ends_with('~'), value }
+    }
+
     /// Whether it leaves the label one value. A regex of dots and letters is a host name in practice.
     pub fn pins_label(&self) -> bool {
         !self.is_negated

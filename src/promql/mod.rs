@@ -8,6 +8,8 @@ mod matcher;
 mod reader;
 mod scanner;
 mod shape;
+mod share;
+mod sightings;
 
 use std::panic::catch_unwind;
 use std::sync::LazyLock;
@@ -16,6 +18,9 @@ use promql_parser::parser::value::ValueType;
 use regex::Regex;
 
 pub use shape::{Kind, NanCause, NoData, Shape};
+
+pub(crate) use share::is_share;
+pub(crate) use sightings::{regex_without_tilde, shortest_window};
 
 use crate::argo::has_placeholder;
 

@@ -234,17 +234,11 @@ impl<'q> Reader<'q> {
 
     fn matcher(&mut self, shape: &mut Shape<'q>) -> Read<()> {
         let label = self.label()?;
-        let Some(symbol) =
-            ["=~", "=", "!=", "!~"].into_iter().find(|symbol| self.scanner.accept(symbol))
+        let Some(symbol) = Matcher::SYMBOLS.into_iter().find(|symbol| self.scanner.accept(symbol))
         else {
             return ensure(has_placeholder(label));
         };
-        let matcher = Matcher {
-            label,
-            is_negated: symbol.starts_with('!'),
-            is_regex: symbol.ends_with('~'),
-            value: self.string()?,
-        };
+        let matcher = Matcher::new(label, symbol, self.string()?);
         if let Some(reason) = matcher.regex_fault() {
             return Err(Declined::BadRegex(reason));
         }

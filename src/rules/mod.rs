@@ -1,5 +1,6 @@
 //! The rules, one file each, and what a rule is shown and may report. The engine asks them.
 
+mod aim;
 mod duration;
 mod finding;
 mod passed_arg;
@@ -18,6 +19,8 @@ mod experiment;
 mod jobs;
 mod limits;
 pub(crate) mod policy;
+mod measure;
+mod release;
 mod retry;
 mod rollout;
 mod templates;
@@ -30,12 +33,13 @@ pub use rule::Rule;
 pub use scope::{ChangeScope, HistoryScope};
 pub use unknown_field::unknown_fields;
 
+pub(crate) use args::arg_missing::lack_invalidates_spec;
 pub(crate) use duplicate_key::duplicate_key;
 pub(crate) use finding::Findings;
+pub(crate) use limits::metric_never_ends::endlessness_invalidates_spec;
 pub(crate) use passed_arg::PassedArg;
 pub(crate) use pattern_scope::PatternScope;
 pub(crate) use release_scope::{ReleaseScope, release_plan};
-pub(crate) use rollout::no_abort_on_deadline::analysis_waits_for_pods;
 pub(crate) use rule::{Check, lasting_name};
 pub(crate) use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
 
@@ -101,6 +105,21 @@ pub static RULES: &[&Rule] = &[
     &policy::exposed_before_analysis::RULE,
     &policy::failure_limit_too_high::RULE,
     &policy::provider_not_allowed::RULE,
+    &release::experiment_probes_old_pods::RULE,
+    &release::experiment_without_port::RULE,
+    &release::all_traffic_before_analysis::RULE,
+    &release::canary_overloaded::RULE,
+    &release::canary_without_traffic::RULE,
+    &release::weight_exceeded::RULE,
+    &release::route_before_canary::RULE,
+    &release::stable_scaled_to_zero::RULE,
+    &release::label_erased::RULE,
+    &measure::hash_from_stable::RULE,
+    &measure::ratio_as_percent::RULE,
+    &measure::regex_as_text::RULE,
+    &measure::window_too_long::RULE,
+    // After the rules that can name its cause, since it reads their findings.
+    &release::broken_release_promoted::RULE,
     &audit::passed_without_evidence::RULE,
     &audit::experiment_contradicted::RULE,
     &audit::stuck_without_analysis::RULE,

@@ -29,6 +29,8 @@ Rollout:
         dryRun: []
         measurementRetention: []
       postPromotionAnalysis: *analysis
+      previewMetadata: &metadata {labels: {}}
+      activeMetadata: *metadata
     canary:
       canaryService: ''
       stableService: ''
@@ -38,6 +40,8 @@ Rollout:
       scaleDownDelaySeconds: optional
       dynamicStableScale: false
       antiAffinity: *antiAffinity
+      canaryMetadata: *metadata
+      stableMetadata: *metadata
       pingPong: optional
       analysis: {<<: *analysis, startingStep: optional}
       trafficRouting:
@@ -68,7 +72,7 @@ Rollout:
             duration: ''
             dryRun: []
             scaleDownDelaySeconds: optional
-            templates: [{name: '', specRef: '', replicas: optional, weight: optional}]
+            templates: [{name: '', specRef: '', replicas: optional, weight: optional, service: present}]
             analyses:
               - {name: '', templateName: '', clusterScope: false, requiredForCompletion: false, args: *args}
 Experiment:

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::player::{Flow, Player};
 use super::pods::Sizing;
+use super::steps::{Wait, background_start, scales};
 use super::{Cause, Doubt, Happening, NEVER, Outcome, Pods, Route, experiment, fitting, times};
 use crate::argo::strategy::{Canary, CanaryScale, Step};
 use crate::argo::{GoDuration, SiteKind};
@@ -20,9 +21,7 @@ struct Steps<'p, 'a> {
 
 pub(super) fn play<'a>(player: &mut Player<'a>, canary: &'a Canary) -> Flow {
     let background = player.plan.gates_at(None, SiteKind::Background).next();
-    // With no steps there is no index to compare `startingStep` with.
-    let analysis = canary.analysis.as_ref().filter(|_| !canary.steps.is_empty());
-    let starting_step = analysis.map_or(0, |analysis| analysis.first_step());
+    let starting_step = background_start(&player.plan.rollout.spec).unwrap_or(0);
     let sizing = Sizing::new(player.plan.rollout, canary, player.replicas());
     player.state.step = Some(0);
     player.state.is_canary_service_switched = canary.ping_pong.is_some();
@@ -55,7 +54,6 @@ pub(super) fn play<'a>(player: &mut Player<'a>, canary: &'a Canary) -> Flow {
 }
 
 impl<'a> Steps<'_, 'a> {
-    /// A step that holds several things ends with the first of them, in Argo's order.
     fn take(&mut self, index: usize, step: &'a Step) -> Flow {
         let plan = self.player.plan;
         if let Some(weight) = step.set_weight {
@@ -67,32 +65,32 @@ impl<'a> Steps<'_, 'a> {
                 || scale.replicas.or(scale.weight).is_none();
             self.pin = (!follows_weight).then_some(scale);
         }
-        let scales = step.set_weight.is_some() || step.set_canary_scale.is_some();
-        if scales {
+        if scales(step) {
             self.scale()?;
         }
         self.set_routes(step);
 
         let gates = |kind| plan.gates_at(Some(index), kind);
-        if let Some(pause) = &step.pause {
-            match pause.length() {
+        match Wait::of(step) {
+            Wait::Pause(pause) => match pause.length() {
                 GoDuration::Absent => self.player.pause(None),
                 GoDuration::Known(length) => self.player.pause(Some(length)),
                 _ => Err(Outcome::Invalid),
+            },
+            Wait::Pods => {
+                let dropped = gates(SiteKind::Step).chain(gates(SiteKind::Experiment));
+                dropped.for_each(|gate| self.player.skip(gate, Cause::Dropped));
+                Ok(())
             }
-        } else if scales {
-            let dropped = gates(SiteKind::Step).chain(gates(SiteKind::Experiment));
-            dropped.for_each(|gate| self.player.skip(gate, Cause::Dropped));
-            Ok(())
-        } else if let Some(spec) = &step.experiment {
-            let router = self.is_routed().then_some(&self.sizing);
-            experiment::play(self.player, index, spec, router)
-        } else if let Some(gate) = gates(SiteKind::Step).next() {
-            self.player.pass(gate, NEVER)
-        } else if step.plugin.is_some() {
-            Err(Outcome::Unknown(Doubt::PluginStep { step: index }))
-        } else {
-            Ok(())
+            Wait::Experiment(spec) => {
+                let router = self.is_routed().then_some(&self.sizing);
+                experiment::play(self.player, index, spec, router)
+            }
+            Wait::Analysis => {
+                gates(SiteKind::Step).try_for_each(|gate| self.player.pass(gate, NEVER))
+            }
+            Wait::Plugin => Err(Outcome::Unknown(Doubt::PluginStep { step: index })),
+            Wait::Nothing => Ok(()),
         }
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::player::{Flow, Player};
 use super::pods::Sizing;
 use super::{Happening, Hold, NEVER, Outcome, Pods, at_least_zero};
-use crate::argo::{ExperimentSpec, PodSet, SiteKind};
+use crate::argo::{ExperimentSpec, PodSet, Rollout, SiteKind};
 use crate::assess::experiment::{Ending, ending};
 
 /// `router` is `None` in a canary that has none.
@@ -70,7 +70,7 @@ fn wait_for_end(player: &mut Player<'_>, spec: &ExperimentSpec) -> Flow {
     }
 }
 
-fn is_new(set: &PodSet) -> bool {
+pub(super) fn is_new(set: &PodSet) -> bool {
     set.spec_ref == "canary"
 }
 
@@ -85,9 +85,14 @@ fn count<'a>(sets: impl Iterator<Item = &'a PodSet>) -> Pods {
     })
 }
 
-/// A weight needs a Service, which Argo makes only for pods that declare a port.
+/// Argo makes a Service only for pods that declare a port. Those of a `workloadRef` may.
+pub(crate) fn can_have_service(rollout: &Rollout) -> bool {
+    rollout.details.pod.as_ref().is_none_or(|pod| pod.has_port)
+}
+
+/// A weight needs a Service.
 fn routed_traffic(player: &Player<'_>, spec: &ExperimentSpec, sizing: &Sizing) -> f64 {
-    let has_port = player.plan.rollout.details.pod.as_ref().is_none_or(|pod| pod.has_port);
+    let has_port = can_have_service(player.plan.rollout);
     let weights = spec.templates.iter().filter(|set| has_port && is_new(set));
     weights.filter_map(|set| set.weight).map(|weight| sizing.percent(sizing.weight(weight))).sum()
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::{Event, Happening, NEVER, Release};
+use crate::assess::{Length, Schedule};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Exposure<'a> {
@@ -31,6 +32,21 @@ impl Release {
     /// For how long gates that can fail have watched the new pods by `time`.
     pub fn time_watched_by(&self, time: Duration) -> Duration {
         self.watched().map(|span| span.end.min(time).saturating_sub(span.start)).sum()
+    }
+
+    /// For a gate and one of its metrics, how long new pods have been ready at the metric's last
+    /// measurement. `None` if the gate judges none, or if a person decides how long.
+    pub fn pod_ages(&self) -> impl Fn(usize, &Schedule) -> Option<Duration> {
+        let (ready, inspection) = (self.first_new_pod(), self.first_inspection().map(|it| it.at));
+        move |gate, schedule| {
+            let record = &self.gates[gate];
+            let (end, _) = record.first_judged.and(record.ended)?;
+            let last = match schedule.soonest_end() {
+                Length::Finite(length) => end.min(record.started?.saturating_add(length)),
+                Length::Endless => end,
+            };
+            last.checked_sub(ready?).filter(|_| inspection.is_none_or(|at| at > last))
+        }
     }
 
     fn when_watched_for(&self, mut length: Duration) -> Duration {

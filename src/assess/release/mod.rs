@@ -19,8 +19,11 @@ mod player;
 mod pods;
 mod record;
 mod run;
+pub(crate) mod steps;
+mod strain;
 mod wording;
 
+pub(crate) use experiment::can_have_service;
 pub(crate) use miss::{Cause, Miss};
 pub(crate) use options::{DEFAULT_POD_START, Focus, Options, Scenario};
 pub(crate) use plan::{Defect, GatePlan, MetricPlan, Plan};

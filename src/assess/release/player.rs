@@ -150,6 +150,7 @@ impl<'a> Player<'a> {
         ];
         self.release.assumptions.extend(doubts.into_iter().flatten());
         self.release.gates[gate].started = Some(self.now);
+        self.release.gates[gate].events.start = self.release.events.len();
         self.record(Happening::GateStarts(gate));
         Run::forecast(self.plan, self.options, gate, self.now, self.sight())
     }
@@ -230,8 +231,7 @@ impl<'a> Player<'a> {
     }
 
     fn sight(&self) -> Sight {
-        let has_pods = self.state.pods.new > 0 || self.state.experiment_pods.new > 0;
-        if has_pods { Sight::FromStart } else { Sight::Never }
+        if self.state.has_new_pods() { Sight::FromStart } else { Sight::Never }
     }
 
     fn judge(&mut self, gate: usize) {
@@ -251,6 +251,7 @@ impl<'a> Player<'a> {
     fn close(&mut self, run: &Run, how: GateEnd, goes_on: bool) {
         let record = &mut self.release.gates[run.gate];
         record.ended = Some((self.now, how));
+        record.events.end = self.release.events.len() + 1;
         record.watched =
             record.first_judged.map(|_| run.watches_from()..run.watches_until.min(self.now));
         if goes_on && self.options.scenario == Scenario::Broken {

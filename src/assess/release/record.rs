@@ -165,6 +165,8 @@ pub(crate) struct GateRecord {
     pub ended: Option<(Duration, GateEnd)>,
     /// Why it let a broken release through. `None` if it did not, or if the release ended first.
     pub miss: Option<Miss>,
+    /// The indexes of the events from its start to its end.
+    pub(super) events: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,6 +174,18 @@ pub(crate) enum GateEnd {
     Verdict(Phase),
     /// Its experiment or the release ended first. Argo calls such a run Successful.
     Terminated,
+}
+
+impl State {
+    /// Whether a pod of the new version is ready, in an experiment or not.
+    pub fn has_new_pods(&self) -> bool {
+        self.pods.new > 0 || self.experiment_pods.new > 0
+    }
+
+    /// Whether any request reaches the new version, by weight or by a route.
+    pub fn has_requests(&self) -> bool {
+        self.traffic > 0.0 || self.header_routes + self.mirror_routes > 0
+    }
 }
 
 impl Release {
@@ -185,6 +199,21 @@ impl Release {
     /// The time from the start to the outcome.
     pub fn length(&self) -> Duration {
         self.events.last().map_or(Duration::ZERO, |event| event.at)
+    }
+
+    /// From the gate's start to its end; none if it never started.
+    pub fn during(&self, gate: usize) -> &[Event] {
+        self.events.get(self.gates[gate].events.clone()).unwrap_or_default()
+    }
+
+    /// When the first pod of the new version was ready.
+    pub fn first_new_pod(&self) -> Option<Duration> {
+        self.events.iter().find(|event| event.state.has_new_pods()).map(|event| event.at)
+    }
+
+    /// The first manual pause at which there are new pods to look at. It may last any time.
+    pub fn first_inspection(&self) -> Option<&Event> {
+        self.events.iter().find(|it| it.what == Happening::Pause(None) && it.state.has_new_pods())
     }
 
     /// The most traffic that the new version had, in percent.

@@ -30,9 +30,11 @@ fn check(run: &RunScope<'_>, findings: &mut Findings) {
             let name = quoted(&arg.name);
             let why = reason(run, arg, entry.map(|(_, passed)| *passed));
             let harm = match site.kind {
+                _ if is_seen_beforehand(site, arg) => {
+                    "Argo marks the Rollout InvalidSpec, and nothing is released."
+                }
                 SiteKind::Experiment => "The experiment ends as an Error once its pods are up.",
-                _ if arg.value_from.is_some() => "The AnalysisRun ends as an Error as it starts.",
-                _ => "Argo marks the Rollout InvalidSpec, and nothing is released.",
+                _ => "The AnalysisRun ends as an Error as it starts.",
             };
             let fix = match misspelt.iter().find(|(_, meant)| **meant == arg.name) {
                 Some((written, _)) => format!("rename the arg {} to {name}", quoted(written)),
@@ -43,6 +45,17 @@ fn check(run: &RunScope<'_>, findings: &mut Findings) {
             finding.about(&arg.name).resting_on([&template.id]).resting_on(run.template_ids());
         }
     }
+}
+
+/// Whether Argo refuses the whole Rollout for want of this arg.
+pub(crate) fn lack_invalidates_spec(run: &RunScope<'_>, name: &str) -> bool {
+    let mut declared = run.merged.templates().flat_map(|template| &template.spec.args);
+    run.site
+        .is_some_and(|site| declared.any(|arg| arg.name == name && is_seen_beforehand(site, arg)))
+}
+
+fn is_seen_beforehand(site: &Site<'_>, declared: &Arg) -> bool {
+    site.kind != SiteKind::Experiment && declared.value_from.is_none()
 }
 
 fn is_missing(run: &RunScope<'_>, site: &Site<'_>, declared: &Arg, is_passed: bool) -> bool {

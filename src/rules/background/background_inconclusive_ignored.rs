@@ -2,7 +2,7 @@
 
 use crate::argo::{Phase, Version};
 use crate::assess::Possible;
-use crate::assess::background::timed_pause;
+use crate::assess::release::steps::timed_pause;
 use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(

@@ -1,7 +1,7 @@
 //! Background analysis that waits for a step that does not exist.
 
 use crate::argo::{FieldPath, SiteKind};
-use crate::assess::background::first_step_with_pods;
+use crate::assess::release::steps::first_step_with_pods;
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::counted;
 

@@ -1,7 +1,7 @@
 //! Background analysis that is over while the steps go on.
 
 use crate::argo::format_duration;
-use crate::assess::background::Window;
+use crate::assess::release::steps::Window;
 use crate::rules::conditions::query_not_scoped::{may_select_new_version, service_of_new_pods};
 use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule};
 

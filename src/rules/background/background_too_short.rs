@@ -2,7 +2,7 @@
 
 use crate::argo::format_duration;
 use crate::assess::Possible;
-use crate::assess::background::Window;
+use crate::assess::release::steps::Window;
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::counted;
 

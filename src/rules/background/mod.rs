@@ -8,12 +8,10 @@ pub mod background_too_short;
 use super::{RolloutScope, RunScope};
 use crate::argo::strategy::Step;
 use crate::argo::{Site, SiteKind};
+use crate::assess::release::steps::beside_background;
 
 /// The background run, if it ever starts, and the steps from the one at which it does.
 fn watched<'a>(scope: &RolloutScope<'a>) -> Option<(&'a Site<'a>, &'a RunScope<'a>, &'a [Step])> {
-    let spec = &scope.rollout.spec;
     let (site, run) = scope.runs_at(SiteKind::Background).next()?;
-    // With no steps, Argo ignores `startingStep`.
-    let first = if spec.steps().is_empty() { 0 } else { spec.block(site.kind)?.first_step() };
-    Some((site, run, spec.steps().get(first..)?))
+    Some((site, run, beside_background(&scope.rollout.spec)?))
 }

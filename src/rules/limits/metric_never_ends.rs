@@ -1,6 +1,6 @@
 //! An endless metric in a place that waits for it.
 
-use crate::argo::{Args, FieldPath, Limit};
+use crate::argo::{Args, FieldPath, Limit, SiteKind};
 use crate::assess::Count;
 use crate::rules::{Check, Findings, Level, MetricScope, PassedArg, Rule, RunScope};
 
@@ -24,7 +24,7 @@ fn check(run: &RunScope<'_>, findings: &mut Findings) {
         let is_endless = Count::of(scope.metric) == Some(Count::Endless);
         let hangs =
             is_endless && scope.limits().is_some_and(|limits| limits.passes_in_a_row.is_none());
-        let is_refused = site.kind.is_inline() && is_endless_on_own_defaults(scope);
+        let is_refused = endlessness_invalidates_spec(scope);
 
         let (problem, harm, fix) = if is_refused
             && !is_endless
@@ -59,6 +59,10 @@ fn check(run: &RunScope<'_>, findings: &mut Findings) {
 
 const ENDLESS: &str = "has an interval and no count";
 const ADD_COUNT: &str = "add a count, or use the template as background analysis";
+
+pub(crate) fn endlessness_invalidates_spec(scope: &MetricScope<'_>) -> bool {
+    scope.site_kind().is_some_and(SiteKind::is_inline) && is_endless_on_own_defaults(scope)
+}
 
 fn is_endless_on_own_defaults(scope: &MetricScope<'_>) -> bool {
     if let Some(count) = Count::of(scope.written) {

@@ -1,10 +1,9 @@
 //! Analysis of the canary that starts before the canary has pods.
 
-use std::collections::BTreeSet;
-
-use crate::argo::{GoDuration, Phase, Site, SiteKind, arg_names};
+use crate::argo::{GoDuration, Phase, Site, SiteKind};
 use crate::assess::Length;
-use crate::assess::background::{Window, first_step_with_pods};
+use crate::assess::release::steps::{background_before_pods, first_step_with_pods};
+use crate::rules::aim::{names, new_hash_args, uses_any};
 use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule, RunScope};
 
 pub static RULE: Rule = Rule::new(
@@ -31,11 +30,10 @@ fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     }
 
     let Some((site, run)) = scope.runs_at(SiteKind::Background).next() else { return };
-    let first = spec.block(site.kind).map_or(0, |analysis| analysis.first_step());
-    let Some(before_pods) = canary.steps.get(first..pods_at).map(Window::of) else { return };
+    let Some(before_pods) = background_before_pods(spec) else { return };
     let is_early = |metric: &MetricScope<'_>| {
         let delay = GoDuration::parse(&metric.metric.initial_delay).wait();
-        delay.is_some_and(|delay| delay <= before_pods.timed) && !waits_for_data(metric)
+        delay.is_some_and(|delay| delay <= before_pods) && !waits_for_data(metric)
     };
     if let Some(metric) = first_aimed_at_canary(site, run, service, is_early) {
         let fix = if pods_at < canary.steps.len() {
@@ -77,17 +75,8 @@ fn first_aimed_at_canary<'r, 'a>(
     service: &str,
     is_early: impl Fn(&MetricScope<'_>) -> bool,
 ) -> Option<&'r MetricScope<'a>> {
-    let hashes = site.args.iter().filter(|arg| arg.pod_hash() == Some("Latest"));
-    let hashes: BTreeSet<&str> = hashes.map(|arg| arg.name.as_str()).collect();
-    let is_aimed = |source: &str| {
-        arg_names(source).any(|name| hashes.contains(name)) || names(source, service)
-    };
+    let hashes = new_hash_args(site);
+    let is_aimed = |source: &str| uses_any(source, &hashes) || names(source, service);
     let aimed = run.gating().filter(|metric| is_early(metric) && is_aimed(metric.metric.source()));
     aimed.min_by_key(|metric| &metric.written.name)
-}
-
-/// Whether `text` has `service` as a whole name.
-fn names(text: &str, service: &str) -> bool {
-    let mut words = text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '-' || c == '_'));
-    !service.is_empty() && words.any(|word| word == service)
 }

@@ -1,0 +1,80 @@
+//! An arg for the new pods' hash that is given the old pods'.
+
+use std::collections::BTreeSet;
+
+use crate::argo::{Arg, placeholders};
+use crate::rules::aim::names;
+use crate::rules::conditions::query_not_scoped::service_of_new_pods;
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule, RunScope};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "hash-from-stable",
+    Level::Warn,
+    include_str!("../../../docs/rules/hash-from-stable.md"),
+    &[Check::Rollout(check)],
+);
+
+const NEW: [&str; 5] = ["canary", "latest", "preview", "new", "candidate"];
+const OLD: [&str; 8] = ["stable", "base", "old", "prev", "active", "current", "control", "primary"];
+
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    let args = || scope.runs.iter().filter_map(|run| run.site).flat_map(|site| site.args);
+    if !args().any(is_stable_hash) {
+        return;
+    }
+    let service = service_of_new_pods(scope.rollout).unwrap_or_default();
+    let sees_new_pods = args().any(|arg| arg.pod_hash() == Some("Latest"))
+        || scope
+            .runs
+            .iter()
+            .flat_map(RunScope::gating)
+            .any(|it| names(it.metric.source(), service));
+    for run in scope.runs {
+        let Some(site) = run.site else { continue };
+        let mut suspects = (site.args.iter().enumerate())
+            .filter(|(_, arg)| {
+                is_stable_hash(arg) && is_for_new_pods(&arg.name).unwrap_or(!sees_new_pods)
+            })
+            .peekable();
+        let selecting = suspects.peek().map(|_| selecting_args(run)).unwrap_or_default();
+        for (index, arg) in suspects.filter(|(_, arg)| selecting.contains(arg.name.as_str())) {
+            let message = format!(
+                "arg {} is given the hash of the stable pods.\n\
+                 The analysis measures the old version in place of the new, so a broken release passes.",
+                quoted(&arg.name),
+            );
+            let fix = "set podTemplateHashValue: Latest, or put \"stable\" in the arg's name if the old pods are meant";
+            let path = site.arg_path(index).at("valueFrom.podTemplateHashValue");
+            findings
+                .add(path, message, fix)
+                .at_site(site.kind)
+                .about(&arg.name)
+                .resting_on(run.template_ids());
+        }
+    }
+}
+
+fn is_stable_hash(arg: &Arg) -> bool {
+    arg.pod_hash() == Some("Stable")
+}
+
+/// `None` if the name does not say.
+fn is_for_new_pods(name: &str) -> Option<bool> {
+    let name = name.to_ascii_lowercase();
+    // "preview" must not count as "prev".
+    let is_old = OLD.iter().any(|word| name.replace("preview", "").contains(word));
+    (is_old || NEW.iter().any(|word| name.contains(word))).then_some(!is_old)
+}
+
+/// The args that its metrics use, other than after `!=` or `!~`: all but the old pods are the new.
+fn selecting_args<'a>(run: &RunScope<'a>) -> BTreeSet<&'a str> {
+    let uses = run.gating().map(|it| it.written.source()).flat_map(|source| {
+        placeholders(source).filter_map(move |(place, name)| {
+            let before = source[..place.start].trim_end_matches(['"', '\'', '\\', ' ']);
+            name.strip_prefix("args.")
+                .filter(|_| !before.ends_with("!=") && !before.ends_with("!~"))
+        })
+    });
+    uses.collect()
+}

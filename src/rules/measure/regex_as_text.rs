@@ -1,0 +1,29 @@
+//! A label matcher that compares with a regular expression as plain text.
+
+use crate::argo::FieldPath;
+use crate::promql::regex_without_tilde;
+use crate::rules::{Check, Findings, Level, MetricScope, Rule};
+use crate::text::{printable, quoted};
+
+pub static RULE: Rule = Rule::new(
+    "regex-as-text",
+    Level::Warn,
+    include_str!("../../../docs/rules/regex-as-text.md"),
+    &[Check::Measurement(check)],
+);
+
+fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
+    let Some(matcher) = super::promql(scope).and_then(regex_without_tilde) else { return };
+    let (label, value) = (printable(matcher.label), quoted(matcher.value));
+    let (written, meant, harm) = match matcher.is_negated {
+        true => ("!=", "!~", "leaves out no series"),
+        false => ("=", "=~", "selects no series"),
+    };
+    let message = format!(
+        "{} has {label}{written}{value}, which takes the pattern for plain text.\n\
+         That {harm}, whatever the release does.",
+        scope.title(),
+    );
+    let fix = format!("write {label}{meant}{value}");
+    findings.add(FieldPath::of("provider.prometheus.query"), message, fix);
+}

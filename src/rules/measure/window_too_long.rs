@@ -1,0 +1,73 @@
+//! A query that looks back much further than the new pods have existed.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use crate::argo::{FieldPath, format_duration};
+use crate::assess::release::{Outcome, Scenario};
+use crate::promql::shortest_window;
+use crate::rules::aim::{new_hash_args, uses_any};
+use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule, RunScope};
+
+pub static RULE: Rule = Rule::new(
+    "window-too-long",
+    Level::Advice,
+    include_str!("../../../docs/rules/window-too-long.md"),
+    &[Check::Rollout(check)],
+);
+
+/// A rate needs several scrapes, so a window of this length is never too long.
+const SHORTEST_USEFUL: Duration = Duration::from_secs(60);
+/// Times the pods' age.
+const LONG: u32 = 4;
+const DROWNING: u32 = 10;
+
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    let least = SHORTEST_USEFUL * if findings.wants_advice { LONG } else { DROWNING };
+    let window_of = |metric: &MetricScope<'_>| {
+        shortest_window(super::promql(metric)?).filter(|it| *it >= least)
+    };
+    if !scope.runs.iter().flat_map(RunScope::gating).any(|metric| window_of(metric).is_some()) {
+        return;
+    }
+    let release = scope.release.of(Scenario::Sound);
+    if release.outcome != Outcome::Promoted {
+        return;
+    }
+    let (age_at_end, mut seen) = (release.pod_ages(), HashSet::new());
+    let mut last_first: Vec<_> = scope.runs.iter().enumerate().collect();
+    last_first.sort_by_key(|(gate, _)| {
+        std::cmp::Reverse((release.gates[*gate].ended.map(|(at, _)| at), *gate))
+    });
+    for (gate, run) in last_first {
+        let hashes = run.site.map(new_hash_args).unwrap_or_default();
+        for metric in run.gating().filter(|it| seen.insert((&it.member.template.id, it.index))) {
+            let age = metric.schedule().and_then(|schedule| age_at_end(gate, &schedule));
+            let Some((window, age)) = window_of(metric).zip(age) else { continue };
+            let outlasts = |times| window >= age.max(SHORTEST_USEFUL).saturating_mul(times);
+            // Series of the new pods' hash hold nothing older than they are.
+            let drowns = outlasts(DROWNING) && !uses_any(metric.metric.source(), &hashes);
+            if !(drowns || findings.wants_advice && outlasts(LONG)) {
+                continue;
+            }
+            let message = format!(
+                "{} looks back {}, and at its last measurement the new pods have been ready for {}.\n\
+                 Most of the window is from before the release, which thins out the new version's faults.",
+                metric.title(),
+                format_duration(window),
+                format_duration(age),
+            );
+            let fix =
+                "shorten the window, or measure for longer: raise count, or set an initialDelay";
+            let path = metric.path().join(&FieldPath::of("provider.prometheus.query"));
+            let finding = findings.add(path, message, fix).about(&metric.written.name);
+            finding.subject.site = run.site_kind();
+            finding.at_most(Level::Warn).raised_to(if drowns {
+                Level::Warn
+            } else {
+                Level::Advice
+            });
+            run.place_in(metric.member, finding);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! A Rollout whose analysis lets a broken release through, for a cause that no other rule names.
+
+use super::{has_replicas, may_stop_on_errors};
+use crate::argo::{SiteKind, format_duration};
+use crate::assess::release::{Cause, Doubt, Outcome, Release, Scenario, Wording};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "broken-release-promoted",
+    Level::Warn,
+    include_str!("../../../docs/rules/broken-release-promoted.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    if scope.runs.is_empty() || !has_replicas(scope) {
+        return;
+    }
+    let release = scope.release.of(Scenario::Broken);
+    if release.outcome != Outcome::Promoted
+        || release.first_inspection().is_some()
+        || scope.runs.iter().any(may_stop_on_errors)
+        || may_lack_pods_only_as_played(release)
+    {
+        return;
+    }
+    let misses = release.gates.iter().enumerate().filter_map(|(gate, it)| Some((gate, it.miss?)));
+    let misses: Vec<_> = misses.filter(|(_, miss)| miss.cause != Cause::NoTemplates).collect();
+    let Some(&(gate, miss)) = misses.iter().rev().max_by_key(|(_, miss)| miss.cause) else {
+        return;
+    };
+    let run = &scope.runs[gate];
+    let Some(site) = run.site else { return };
+    let is_trial =
+        scope.runs.iter().all(|it| it.merged.is_complete() && it.gating().next().is_none());
+    if (is_trial && !findings.wants_advice) || is_explained(scope, release, findings) {
+        return;
+    }
+
+    let wording = Wording::of(scope.release.plan());
+    let others = if misses.len() > 1 { ", and no other gate stops it" } else { "" };
+    let message = format!(
+        "{} lets a broken release through: {}.\n\
+         A version that fails every measurement is promoted after about {}{others}.",
+        wording.gate(gate),
+        wording.miss(gate, miss),
+        format_duration(release.length()),
+    );
+    let finding = findings.add(site.path.clone(), message, fix(miss.cause, site.kind));
+    finding.at_site(site.kind).resting_on(run.template_ids());
+    if is_trial {
+        finding.level = Level::Advice;
+    }
+    if miss.cause >= Cause::NoCanaryPod || miss.cause == Cause::NeverStarted {
+        // How many pods there are, and how long they take, has a say in these.
+        finding.at_most(Level::Warn);
+    }
+}
+
+/// An autoscaler's replicas are played as 1, of which a weight may come to no pod.
+fn may_lack_pods_only_as_played(release: &Release) -> bool {
+    release.assumptions.contains(&Doubt::Replicas)
+        && release.after_steps().any(|(_, it)| it.weight > 0.0 && it.pods.new == 0 && !it.is_pinned)
+}
+
+/// After a denial, the Rollout either is not released as played or has its cause named.
+fn is_explained(scope: &RolloutScope<'_>, release: &Release, findings: &Findings) -> bool {
+    let causes = std::iter::zip(scope.runs, &release.gates);
+    let mut causes: Vec<_> =
+        causes.filter_map(|(run, it)| Some((run.site_kind(), it.miss?.cause))).collect();
+    causes.sort_unstable();
+    causes.dedup();
+    findings.all.iter().any(|finding| {
+        let names = |(site, cause): &(_, Cause)| {
+            finding.subject.site == *site && rules_for(*cause).contains(&finding.rule.id)
+        };
+        finding.level == Level::Deny || (finding.level >= Level::Warn && causes.iter().any(names))
+    })
+}
+
+/// The rules whose warnings name a cause.
+fn rules_for(cause: Cause) -> &'static [&'static str] {
+    match cause {
+        Cause::NoTemplates => &["analysis-without-templates"],
+        Cause::DryRun => &["dry-run-too-wide"],
+        Cause::CannotFail => &["no-condition", "condition-constant"],
+        Cause::LimitTooHigh => &["cannot-fail", "passes-without-success"],
+        Cause::NoCanaryPod | Cause::EndedTooSoon => {
+            &["analysis-before-canary", "background-stops-early"]
+        }
+        Cause::OnlyStablePods => &["experiment-probes-old-pods"],
+        Cause::StartedTooLate | Cause::CutOff | Cause::JobTooSlow => {
+            &["background-too-short", "experiment-outruns-analysis"]
+        }
+        Cause::Dropped | Cause::NeverStarted | Cause::OutOfFocus | Cause::LimitDisabled => &[],
+    }
+}
+
+fn fix(cause: Cause, site: SiteKind) -> &'static str {
+    match (cause, site) {
+        (Cause::DryRun, _) => "take at least one metric out of dryRun",
+        (Cause::CannotFail, _) => "give the metric a condition that a broken version does not meet",
+        (Cause::LimitTooHigh, _) => "keep the metric's limits below its count",
+        (Cause::LimitDisabled, _) => "set failureLimit to 0 or more, or give the metric a count",
+        (Cause::NeverStarted, _) => "lower startingStep to a step that a pause follows",
+        (Cause::OnlyStablePods, _) => "give the experiment a template with specRef: canary",
+        (Cause::NoCanaryPod, SiteKind::Step) => {
+            "run an analysis after a setWeight or setCanaryScale step that starts pods"
+        }
+        (Cause::NoCanaryPod, SiteKind::PrePromotion) => "set previewReplicaCount to 1 or more",
+        (Cause::EndedTooSoon, _) => {
+            "set startingStep to a step after the first setWeight, or give the metric an interval and no count"
+        }
+        (_, SiteKind::Experiment) => {
+            "set requiredForCompletion: true, and give each metric a count"
+        }
+        _ => {
+            "pause for longer once the canary has pods, or make the analysis a step, which is waited for"
+        }
+    }
+}

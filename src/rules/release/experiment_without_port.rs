@@ -1,0 +1,44 @@
+//! Experiment pods that need a Service, and declare no port for Argo to make one from.
+
+use crate::argo::Rollout;
+use crate::assess::release::can_have_service;
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "experiment-without-port",
+    Level::Warn,
+    include_str!("../../../docs/rules/experiment-without-port.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    let rollout = scope.rollout;
+    if can_have_service(rollout) {
+        return;
+    }
+    let steps = rollout.spec.steps().iter().enumerate();
+    for (step, experiment) in steps.filter_map(|(index, it)| Some((index, it.experiment.as_ref()?)))
+    {
+        for (index, set) in experiment.templates.iter().enumerate() {
+            let details = rollout.details.strategy.pod_set(step, index);
+            let (field, harm) = if set.weight.is_some_and(|weight| weight > 0) {
+                ("weight", "they get none of the traffic")
+            } else if details.is_some_and(|it| it.service.is_some()) {
+                ("service", "nothing can call them by its name")
+            } else {
+                continue;
+            };
+            let message = format!(
+                "experiment template {} has a {field}, and no container declares a port.\n\
+                 Argo makes no Service for such pods, so {harm}.",
+                quoted(&set.name),
+            );
+            let fix = "add ports: [{containerPort: PORT}] to the pod template's container";
+            let path = Rollout::step_path(step).at("experiment.templates").index(index).at(field);
+            // One port mends them all.
+            findings.add(path, message, fix).at_most(Level::Warn);
+            return;
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! A label of the pod template that Argo takes for its own, and removes at promotion.
+
+use std::collections::HashMap;
+
+use crate::argo::FieldPath;
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+use crate::text::{printable, quoted};
+
+pub static RULE: Rule = Rule::new(
+    "label-erased",
+    Level::Warn,
+    include_str!("../../../docs/rules/label-erased.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    let (details, strategy) = (&scope.rollout.details, &scope.rollout.details.strategy);
+    let has_new_labels = strategy.new_labels.iter().next().is_some();
+    let Some(pod) = details.pod.as_ref().filter(|_| has_new_labels) else { return };
+    let own: HashMap<_, _> = pod.labels.iter().collect();
+    // Argo notes what it injected only if that changed something.
+    if strategy.new_labels.iter().all(|(key, value)| own.get(key) == Some(&value)) {
+        return;
+    }
+    let restored: HashMap<_, _> = strategy.stable_labels.iter().collect();
+    let erased = strategy.new_labels.iter().filter(|(key, _)| !restored.contains_key(key));
+    let Some((key, value)) = erased.filter_map(|(key, _)| Some((key, *own.get(key)?))).min() else {
+        return;
+    };
+    let (block, new, stable) = match scope.rollout.spec.strategy.canary {
+        Some(_) => ("spec.strategy.canary", "canaryMetadata", "stableMetadata"),
+        None => ("spec.strategy.blueGreen", "previewMetadata", "activeMetadata"),
+    };
+    let message = format!(
+        "{new} sets the label {}, which the pod template has too, and {stable} does not.\n\
+         At promotion Argo deletes it from the pods, so whatever selects on it loses them.",
+        quoted(key),
+    );
+    let fix = format!("add {}: {} to {stable}.labels", printable(key), quoted(value));
+    let path = FieldPath::of(block).at(new).at("labels").key(key.to_owned());
+    findings.add(path, message, fix).about(key).at_most(Level::Warn);
+}

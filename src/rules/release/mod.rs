@@ -1,0 +1,44 @@
+//! The release as a whole: its pods, its traffic, and whether its gates stop a broken version.
+//!
+//! Only the broken release is played for every Rollout. A rule that needs the sound one first looks
+//! whether the steps hold what it is about. What rests on `replicas` or the pod template is capped
+//! at a warning, so that no config can make it block a scale or a new image.
+
+pub mod all_traffic_before_analysis;
+pub mod broken_release_promoted;
+pub mod canary_overloaded;
+pub mod canary_without_traffic;
+pub mod experiment_probes_old_pods;
+pub mod experiment_without_port;
+pub mod label_erased;
+pub mod route_before_canary;
+pub mod stable_scaled_to_zero;
+pub mod weight_exceeded;
+
+use super::{MetricScope, RolloutScope, RunScope};
+use crate::argo::strategy::Canary;
+use crate::assess::Possible;
+
+/// At `replicas: 0` nothing is released, and every gate would look blind.
+fn has_replicas(scope: &RolloutScope<'_>) -> bool {
+    scope.rollout.spec.replicas.is_none_or(|replicas| replicas > 0)
+}
+
+fn routed_canary<'a>(scope: &RolloutScope<'a>) -> Option<&'a Canary> {
+    let canary = scope.rollout.spec.strategy.canary.as_deref()?;
+    (canary.traffic_routing.is_some() && has_replicas(scope)).then_some(canary)
+}
+
+fn pins_scale(canary: &Canary) -> bool {
+    canary.steps.iter().any(|step| step.set_canary_scale.is_some())
+}
+
+/// A play has no Errors. Yet they are how a web call with no condition stops a broken release, and
+/// how a metric that can never pass stops any.
+fn may_stop_on_errors(run: &RunScope<'_>) -> bool {
+    run.gating().any(|MetricScope { metric, reach, .. }| {
+        reach.pass == Possible::Never
+            || (metric.provider.web.is_some()
+                && [reach.fail, reach.inconclusive] == [Possible::Never; 2])
+    })
+}

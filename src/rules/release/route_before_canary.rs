@@ -1,0 +1,34 @@
+//! A header or mirror route that Argo removes as soon as it is set.
+
+use super::routed_canary;
+use crate::argo::Rollout;
+use crate::argo::strategy::Step;
+use crate::assess::release::{Happening, Route, Scenario};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "route-before-canary",
+    Level::Warn,
+    include_str!("../../../docs/rules/route-before-canary.md"),
+    &[Check::Rollout(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    let sets_route =
+        |step: &Step| step.set_header_route.is_some() || step.set_mirror_route.is_some();
+    if !routed_canary(scope).is_some_and(|canary| canary.steps.iter().any(sets_route)) {
+        return;
+    }
+    let lost = scope.release.of(Scenario::Sound).events.iter().find_map(|event| match event.what {
+        Happening::HeaderRoute(Route::Lost) => Some((event.state.step?, "setHeaderRoute")),
+        Happening::MirrorRoute(Route::Lost) => Some((event.state.step?, "setMirrorRoute")),
+        _ => None,
+    });
+    let Some((step, field)) = lost else { return };
+    let message = format!(
+        "{field} comes while the canary has no pod.\n\
+         Argo removes its routes while there is none and does not set this one again, so it sends the canary nothing."
+    );
+    let fix = "put a step such as setCanaryScale: {replicas: 1} before this one";
+    findings.add(Rollout::step_path(step).at(field), message, fix);
+}
