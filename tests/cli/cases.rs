@@ -31,3 +31,28 @@ fn every_case_gives_what_it_expects() {
     let mismatches: Vec<_> = names.iter().filter_map(|name| mismatch(&files, name)).collect();
     assert!(mismatches.is_empty(), "{mismatches:#?}");
 }
+
+#[test]
+fn each_case_about_a_release_has_its_level_and_its_twin_no_warning() {
+    let folder = in_repository("../shared/release-cases");
+    if !folder.is_dir() {
+        return eprintln!("not run: there is no ../shared/release-cases");
+    }
+    let files = Workspace::copy_of(&folder);
+    let judge = |name: String| {
+        let args = format!("check --pedantic --format json --argo-version 1.9.1 {name}");
+        files.run(&args).columns(&["level", "rule"])
+    };
+    for (case, rule) in [
+        ("41-experiment-probes-canary-service", "experiment-probes-old-pods"),
+        ("48-canary-metadata-erases-label", "label-erased"),
+        ("51-nginx-dynamic-stable-at-100", "stable-scaled-to-zero"),
+        ("53-canary-scale-without-weight", "canary-without-traffic"),
+    ] {
+        let text = files.read(&format!("{case}.yaml"));
+        let level = text.lines().find_map(|line| line.strip_prefix("# Expect: ")).unwrap();
+        let (found, twin) = (judge(format!("{case}.yaml")), judge(format!("{case}.fixed.yaml")));
+        assert!(found.contains(&format!("{level} {rule}")), "{case}: {found:?}");
+        assert!(twin.iter().all(|it| it.starts_with("advice") && !it.ends_with(rule)), "{twin:?}");
+    }
+}

@@ -78,3 +78,39 @@ fn no_configuration_that_worked_is_denied() {
         }
     }
 }
+
+/// The rules whose findings say why a gate does not stop a broken release.
+const NAMING_A_CAUSE: [&str; 13] = [
+    "analysis-before-canary",
+    "analysis-without-templates",
+    "background-never-starts",
+    "background-stops-early",
+    "background-too-short",
+    "broken-release-promoted",
+    "cannot-fail",
+    "condition-constant",
+    "dry-run-too-wide",
+    "experiment-outruns-analysis",
+    "no-condition",
+    "passes-without-success",
+    "step-skips-analysis",
+];
+
+#[test]
+fn a_configuration_that_shipped_a_broken_release_is_warned_of_and_no_other() {
+    let (files, mut shipped, mut silent) = (Workspace::new(), 0, Vec::new());
+    for record in all_records() {
+        let found = files.pipe(&manifests(&record), &format!("check - --pedantic {FLAGS}"));
+        let found = found.columns(&["level", "rule"]);
+        let has = |level, rule: &str| found.contains(&format!("{level} {rule}"));
+        if record["broken"]["outcome"] != "promoted" {
+            assert!(!has("warn", "broken-release-promoted"), "seed {}", record["seed"]);
+        } else if !has("advice", "broken-release-promoted") {
+            shipped += 1;
+            if !NAMING_A_CAUSE.iter().any(|rule| has("warn", rule) || has("deny", rule)) {
+                silent.push(format!("seed {}: {found:?}", record["seed"]));
+            }
+        }
+    }
+    assert!(shipped > 0 && silent.len() * 10 <= shipped, "of {shipped}: {silent:#?}");
+}

@@ -21,10 +21,9 @@ impl Case<'_> {
         named.map(|(level, rule)| format!("{level} {rule}")).collect()
     }
 
-    /// A gap that no rule is named for, or variables of a deploy tool, which are not read.
+    /// Services, and the variables of a deploy tool, are not read.
     fn is_known_limit(&self) -> bool {
-        self.name.starts_with("flux-")
-            || (self.name.starts_with("missed-") && self.named_findings().is_empty())
+        self.name.starts_with("flux-") || self.name.starts_with("missed-service-")
     }
 
     /// What came instead, if the result is wrong.
