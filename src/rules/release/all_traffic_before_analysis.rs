@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{has_replicas, may_stop_on_errors};
+use super::{has_replicas, is_refused, may_stop_on_errors};
 use crate::argo::Rollout;
 use crate::assess::release::{Cause, Doubt, Happening, Outcome, Scenario, Wording};
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule::new(
 
 fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let steps = scope.rollout.spec.steps();
-    if scope.runs.is_empty() || steps.is_empty() || !has_replicas(scope) {
+    if scope.runs.is_empty() || steps.is_empty() || !has_replicas(scope) || is_refused(findings) {
         return;
     }
     let release = scope.release.of(Scenario::Broken);

@@ -15,13 +15,19 @@ pub mod route_before_canary;
 pub mod stable_scaled_to_zero;
 pub mod weight_exceeded;
 
-use super::{MetricScope, RolloutScope, RunScope};
+use super::rollout::invalid_rollout;
+use super::{Findings, MetricScope, RolloutScope, RunScope};
 use crate::argo::strategy::Canary;
 use crate::assess::Possible;
 
 /// At `replicas: 0` nothing is released, and every gate would look blind.
 fn has_replicas(scope: &RolloutScope<'_>) -> bool {
     scope.rollout.spec.replicas.is_none_or(|replicas| replicas > 0)
+}
+
+/// Whether `invalid-rollout` has found that Argo releases nothing.
+fn is_refused(findings: &Findings) -> bool {
+    findings.all.iter().any(|finding| *finding.rule == invalid_rollout::RULE)
 }
 
 fn routed_canary<'a>(scope: &RolloutScope<'a>) -> Option<&'a Canary> {

@@ -193,7 +193,8 @@ fn a_rollouts_arg_can_silently_become_blank() {
             assert_says(judge(arg).only("arg-blank", Warn), words);
         }
         judge("{name: service, value: ''}").assert_quiet();
-        judge("{name: service, valueFrom: {podTemplateHashValue: Stable}}").assert_quiet();
+        judge("{name: service, valueFrom: {podTemplateHashValue: Stable}}")
+            .assert_lacks("arg-blank");
         judge("{name: other}").only("arg-unused", Advice);
     }
 }

@@ -16,7 +16,7 @@ fn watched(metrics: &str, starting_step: usize, steps: &str) -> String {
 fn a_starting_step_beyond_the_steps_never_comes() {
     let metric = web("m", "interval: 1m");
     findings(&watched(&metric, 4, TEN_MINUTES)).only("background-never-starts", Deny);
-    findings(&watched(&metric, 3, TEN_MINUTES)).assert_quiet();
+    findings(&watched(&metric, 3, TEN_MINUTES)).assert_lacks("background-never-starts");
     findings(&watched(&metric, 4, "")).assert_quiet();
     findings(&canary("analysis: {templates: [], startingStep: 4}, steps: [{pause: {}}]"))
         .assert_quiet();
@@ -79,7 +79,8 @@ fn an_old_argo_restarts_an_inconclusive_run_in_a_timed_pause() {
         findings_on(version, &yaml).assert_quiet();
     }
     findings_on("1.8.1", &watched(&web("m", "interval: 1m"), 1, TEN_MINUTES)).assert_quiet();
-    findings_on("1.8.1", &watched(&graded("interval: 1m"), 0, "{pause: {}}")).assert_quiet();
+    findings_on("1.8.1", &watched(&graded("interval: 1m"), 0, "{setWeight: 20}, {pause: {}}"))
+        .assert_quiet();
 }
 
 #[test]

@@ -6,8 +6,10 @@ use super::rollouts::NGINX;
 use crate::support::*;
 
 const PING_PONG: &str = "pingPong: {pingService: ping, pongService: pong}";
-const HEADER: &str = "steps: [{setHeaderRoute: {name: r, match: [{headerValue: {prefix: a}}]}}]";
-const MIRROR: &str = "steps: [{setMirrorRoute: {name: r, match: [{path: {prefix: /}}]}}]";
+const HEADER: &str =
+    "steps: [{setWeight: 5}, {setHeaderRoute: {name: r, match: [{headerValue: {prefix: a}}]}}]";
+const MIRROR: &str =
+    "steps: [{setWeight: 5}, {setMirrorRoute: {name: r, match: [{path: {prefix: /}}]}}]";
 const WEIGHED: &str =
     "steps: [{experiment: {duration: 5m, templates: [{name: a, specRef: canary, weight: 5}]}}]";
 

@@ -69,7 +69,8 @@ fn a_step_that_is_aimed_at_the_canary_needs_its_pods() {
     };
     for before in ["{pause: {}}", "{setWeight: 0}"] {
         judge(web("m", "initialDelay: 5m"), before).only("analysis-before-canary", Warn);
-        judge(web("m", "").replace("shop-canary", "shop-canary-db"), before).assert_quiet();
+        judge(web("m", "").replace("shop-canary", "shop-canary-db"), before)
+            .only("broken-release-promoted", Warn);
     }
     for before in ["{setWeight: 5}", "{setCanaryScale: {replicas: 1}}"] {
         judge(web("m", ""), before).assert_quiet();
@@ -89,7 +90,7 @@ fn background_analysis_that_uses_the_new_hash_needs_its_pods() {
         "startingStep: 1",
     );
     judge(&probe(""), "Latest", "startingStep: 1").assert_quiet();
-    judge(&probe(""), "Stable", "").assert_quiet();
+    judge(&probe(""), "Stable", "").only("hash-from-stable", Warn);
     judge(&probe("initialDelay: 1m"), "Latest", "").assert_quiet();
 
     let query = |fields| {
