@@ -17,7 +17,7 @@ fn a_starting_step_beyond_the_steps_never_comes() {
     let metric = web("m", "interval: 1m");
     findings(&watched(&metric, 4, TEN_MINUTES)).only("background-never-starts", Deny);
     findings(&watched(&metric, 3, TEN_MINUTES)).assert_lacks("background-never-starts");
-    findings(&watched(&metric, 4, "")).assert_quiet();
+    findings(&watched(&metric, 4, "")).only("broken-release-promoted", Warn);
     findings(&canary("analysis: {templates: [], startingStep: 4}, steps: [{pause: {}}]"))
         .assert_quiet();
 }
