@@ -54,7 +54,7 @@ start_control_plane() {
 # There is no kubelet, so the chart's Service is pointed at a process on this machine.
 start_guard() {
   local port name=rollout-guard logged='[ "]listen"?[:=]"?127\.0\.0\.1:([0-9]+)'
-  exec 9> >(exec hack/tether.sh "$guard" serve --log-format=text \
+  exec 9> >(exec hack/tether.sh "$guard" serve --log-format=text --config=examples/policy/policy.yaml \
     --listen=127.0.0.1:0 --admin-listen=127.0.0.1:0 --argo-version=1.9.1 --namespace=$name \
     --ca-secret=$name-ca --service=$name --webhook-configuration=$name >"$dir/server.log" 2>&1 8>&-)
   await grep -E "$logged" "$dir/server.log"
@@ -109,6 +109,13 @@ owner+=$(kubectl get rollout shop -o 'jsonpath={.metadata.uid}')'"}'
 kubectl patch analysisrun/shop-5748bc97c5-2-post replicaset/shop-5748bc97c5 --type=merge \
   --patch "{\"metadata\":{\"ownerReferences\":[$owner]}}" >/dev/null
 show_denied stale-retry kubectl patch rollout shop --subresource=status --type=merge -p '{"status":{"abort":false}}'
+
+say "The platform team's policy makes its gate mandatory in production. A release that uses it is accepted"
+show kubectl apply -f examples/policy/platform
+show kubectl apply -f examples/policy/passing/canary.yaml
+
+say "The gate keeps failing, so a team in a hurry makes it a dry run. The policy refuses that"
+show_denied required-template kubectl replace -f examples/policy/failing/dry-run.yaml
 
 if [[ $keep ]]; then
   # A process that does nothing inherits both tethers, in place of this script.

@@ -7,7 +7,9 @@ use std::sync::mpsc::{Receiver, channel};
 use rollout_guard::files::parse_documents;
 use serde_json::json;
 
-use crate::workspace::{Outcome, Workspace, in_namespace, rollout, template, toothless};
+use crate::workspace::{
+    Outcome, Workspace, files_below, in_namespace, in_repository, rollout, template, toothless,
+};
 
 const LENIENT_IN_DEV: &str =
     "overrides: [{namespaceSelector: {matchLabels: {tier: dev}}, rules: {cannot-fail: warn}}]";
@@ -272,4 +274,96 @@ fn a_comment_that_could_never_be_met_is_an_error() {
         outcome.assert_refused(cause);
         outcome.assert_refused("a.yaml:1:1");
     }
+}
+
+/// One template, and policies of these names that each deny its limit.
+fn under_policies(names: &[&str]) -> Workspace {
+    let policy = |name| json!({"name": name, "failureLimitAtMost": 1});
+    let config = json!({"policies": names.iter().map(policy).collect::<Vec<_>>()});
+    let lenient = template("t", &["interval: 1m", "count: 9", "failureLimit: 2"]);
+    Workspace::new().with("config", config.to_string()).with("t.yaml", lenient)
+}
+
+#[test]
+fn a_comment_may_name_its_policy() {
+    let files = under_policies(&["a", "b"]);
+    let fixture = files.read("t.yaml");
+    let code = |first: &str, second: &str| {
+        let comment = "# expect: deny failure-limit-too-high";
+        files.write("t.yaml", format!("{comment} {first}\n{comment} {second}\n{fixture}"));
+        files.run("check t.yaml --config config --expect").code
+    };
+    assert_eq!([code("", "a"), code("", "b"), code("b", "a"), code("a", "a")], [0, 0, 0, 1]);
+}
+
+#[test]
+fn a_baseline_tells_policies_apart() {
+    let files = under_policies(&["a"]);
+    files.run("check t.yaml --config config --write-baseline known.json");
+    let known = files.read("known.json");
+    let check = |policies: &[&str], known: &str| {
+        let files = under_policies(policies).with("known.json", known);
+        let outcome = files.run("check t.yaml --config config --baseline known.json --format json");
+        let messages = outcome.columns(&["message"]);
+        let is_reported = |name: &&str| messages.concat().contains(&format!("Policy \"{name}\""));
+        ["a", "b"].into_iter().filter(is_reported).collect::<Vec<_>>()
+    };
+    assert_eq!(check(&["a"], &known), [""; 0]);
+    assert_eq!(check(&["b"], &known), ["b"]);
+    assert_eq!(check(&["b", "a"], &known), ["b"]);
+
+    let from_before_policies = known.replace(r#""policy":"a","#, "");
+    assert_ne!(from_before_policies, known);
+    assert_eq!(check(&["a"], &from_before_policies), [""; 0]);
+    assert_eq!(check(&["a", "b"], &from_before_policies).len(), 1);
+}
+
+const UNDER_EXAMPLE: &str = "check --config policy.yaml --with platform --format json";
+
+fn example() -> Workspace {
+    Workspace::copy_of(&in_repository("examples/policy"))
+}
+
+#[test]
+fn the_example_policy_refuses_each_shortcut_and_nothing_else() {
+    let files = example();
+    for version in ["", "--argo-version 1.9.1"] {
+        let outcome = files.run(&format!("{UNDER_EXAMPLE} {version} --expect passing failing"));
+        assert_eq!(outcome.code, 0, "{outcome}");
+    }
+    assert_eq!(files.findings("--config policy.yaml platform passing"), [""; 0]);
+
+    let outcome = files.run(&format!("{UNDER_EXAMPLE} failing"));
+    let denials = outcome.columns(&["level", "file"]);
+    for file in files_below(&files.path("failing")) {
+        assert!(denials.contains(&format!("deny failing/{file}")), "{file}");
+    }
+}
+
+/// As a fixture, this would be a megabyte.
+#[test]
+fn padding_does_not_get_round_the_example_policy() {
+    let padding = "        - pause: {duration: 1s}\n".repeat(30_000);
+    let files = example();
+    files.write("r.yaml", files.read("failing/dry-run.yaml") + &padding);
+    let outcome = files.run(&format!("{UNDER_EXAMPLE} r.yaml"));
+    let findings = outcome.columns(&["level", "rule", "message"]).concat();
+    assert!(
+        findings.starts_with("deny required-template") && findings.contains("too large"),
+        "{outcome}"
+    );
+}
+
+/// As a fixture, this would expire.
+#[test]
+fn the_example_policy_takes_a_waiver_with_a_ticket_and_a_date() {
+    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(48);
+    let reason = format!("'until {}: OPS-7'", soon.strftime("%F"));
+    let files = example();
+    files.write(
+        "r.yaml",
+        files.read("failing/waiver-without-ticket.yaml").replace("in a hurry", &reason),
+    );
+    let outcome = files.run(&format!("{UNDER_EXAMPLE} r.yaml"));
+    assert!(outcome.code == 0 && outcome.findings().is_empty(), "{outcome}");
 }

@@ -1,0 +1,44 @@
+# Argo merges the templates of one analysis, so this pattern reaches the gate's success-rate too.
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisTemplate
+metadata:
+  name: queue
+  namespace: shop
+spec:
+  metrics:
+    - name: queue-rate
+      successCondition: len(result) > 0 && result[0] < 100
+      provider:
+        prometheus:
+          address: http://prometheus.monitoring:9090
+          query: max(shop_queue_length{track="canary"})
+  dryRun:
+    - metricName: ".*-rate"
+---
+# expect: deny required-template production
+# expect: warn dry-run-too-wide
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: shop
+  namespace: shop
+spec:
+  replicas: 10
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: shop}
+  progressDeadlineAbort: true
+  strategy:
+    canary:
+      canaryService: shop-canary
+      stableService: shop
+      trafficRouting: {nginx: {stableIngress: shop}}
+      steps:
+        - setWeight: 10
+        - analysis:
+            templates:
+              - {templateName: org-slo, clusterScope: true}
+              - {templateName: queue}
+            args:
+              - {name: service, value: shop}
+              - {name: canary-hash, valueFrom: {podTemplateHashValue: Latest}}
+        - setWeight: 50
+        - pause: {duration: 5m}

@@ -1,0 +1,37 @@
+# The dry run is one template away from the Rollout.
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisTemplate
+metadata:
+  name: relaxed
+  namespace: shop
+spec:
+  templates:
+    - {templateName: org-slo, clusterScope: true}
+  dryRun:
+    - metricName: success-rate
+---
+# expect: deny required-template production
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: shop
+  namespace: shop
+spec:
+  replicas: 10
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: shop}
+  progressDeadlineAbort: true
+  strategy:
+    canary:
+      canaryService: shop-canary
+      stableService: shop
+      trafficRouting: {nginx: {stableIngress: shop}}
+      steps:
+        - setWeight: 10
+        - analysis:
+            templates:
+              - {templateName: relaxed}
+            args:
+              - {name: service, value: shop}
+              - {name: canary-hash, valueFrom: {podTemplateHashValue: Latest}}
+        - setWeight: 50
+        - pause: {duration: 5m}

@@ -1,0 +1,25 @@
+# Half of the users meet the new version before the gate does.
+# expect: deny exposed-before-analysis production  # over 10%
+# expect: deny exposed-before-analysis production  # over 25%
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: shop
+  namespace: shop
+spec:
+  replicas: 10
+  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: shop}
+  progressDeadlineAbort: true
+  strategy:
+    canary:
+      canaryService: shop-canary
+      stableService: shop
+      trafficRouting: {nginx: {stableIngress: shop}}
+      steps:
+        - setWeight: 50
+        - analysis:
+            templates:
+              - {templateName: org-slo, clusterScope: true}
+            args:
+              - {name: service, value: shop}
+              - {name: canary-hash, valueFrom: {podTemplateHashValue: Latest}}

@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+  labels: {tier: prod}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop-dev
+  labels: {tier: dev}
