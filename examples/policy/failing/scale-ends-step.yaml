@@ -19,7 +19,7 @@ spec:
       trafficRouting: {nginx: {stableIngress: shop}}
       steps:
         - setWeight: 10
-        - setCanaryScale: {replicas: 2}
+        - setCanaryScale: {matchTrafficWeight: true}
           analysis:
             templates:
               - {templateName: org-slo, clusterScope: true}
