@@ -8,6 +8,7 @@ mod patchable;
 mod response;
 mod review;
 mod size;
+mod skip;
 
 pub use crate::compat::admission::*;
 pub use decision::{Decision, Outcome};
@@ -16,3 +17,5 @@ pub use review::{BadReview, Operation, Review, Write};
 
 pub(crate) use decide::{Admission, repairs_retries};
 pub(crate) use decision::{CannotJudge, Pardon};
+pub(crate) use response::response_with;
+pub(crate) use skip::{SkipRecord, SkipResult};

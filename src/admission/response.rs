@@ -7,7 +7,7 @@ use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation};
 use serde::Serialize;
 
 use super::review::API_VERSION;
-use super::{Decision, Outcome, Pardon, message};
+use super::{Decision, Outcome, Pardon, SkipRecord, message};
 use crate::rules::{Edit, Level};
 use crate::text::{printable, shortened};
 
@@ -45,6 +45,10 @@ struct Status {
 
 /// The JSON reply to the request with this `uid`.
 pub fn response(uid: &str, decision: &Decision) -> Vec<u8> {
+    response_with(uid, decision, None)
+}
+
+pub(crate) fn response_with(uid: &str, decision: &Decision, skip: Option<&SkipRecord>) -> Vec<u8> {
     // Always 403. On 422 or 409, `kubectl apply --force` and Flux delete the object.
     let status = (decision.outcome() == Outcome::Denied).then(|| Status {
         code: 403,
@@ -52,6 +56,8 @@ pub fn response(uid: &str, decision: &Decision) -> Vec<u8> {
         message: message::denial(decision),
     });
     let patch = json_patch(&decision.patch);
+    let mut audit_annotations = audit_annotations(decision);
+    audit_annotations.extend(skip.map(|skip| ("gate-skipped", skip.annotation())));
     let response = Response {
         uid,
         allowed: status.is_none(),
@@ -59,7 +65,7 @@ pub fn response(uid: &str, decision: &Decision) -> Vec<u8> {
         warnings: message::warnings(decision),
         patch_type: patch.as_ref().map(|_| "JSONPatch"),
         patch,
-        audit_annotations: audit_annotations(decision),
+        audit_annotations,
     };
     serde_json::to_vec(&Envelope { api_version: API_VERSION, kind: "AdmissionReview", response })
         .unwrap_or_default()

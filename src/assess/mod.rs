@@ -16,6 +16,7 @@ pub mod retry;
 pub mod rollback;
 mod run;
 mod schedule;
+pub(crate) mod skip;
 pub mod survey;
 mod tally;
 mod validity;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::api::{Api, ApiError, Resource};
 use crate::argo::{ArgoVersion, Version};
 
-const CONTROLLER_LABEL: &str = "app.kubernetes.io/name=argo-rollouts";
+pub(super) const CONTROLLER_LABEL: &str = "app.kubernetes.io/name=argo-rollouts";
 
 /// A digest, a tag that is no version, and versions that differ all mean unknown.
 pub async fn detect_argo_version(api: &Api) -> Result<ArgoVersion, ApiError> {

@@ -13,6 +13,7 @@ use crate::argo::{
     Kind, Labels, Lookup, Object, ObjectRef, ReplicaSet, Rollout, Template, Templates,
 };
 use crate::assess::retry::LASTING_SITES;
+use crate::assess::skip::{Attempt, Surroundings, Underway};
 use crate::engine::RetryObjects;
 use crate::text::printable;
 
@@ -132,6 +133,42 @@ pub async fn read_retry_objects(
         _ => None,
     });
     Ok(RetryObjects { runs: runs.collect(), replica_set: replica_set? })
+}
+
+/// The runs that a write to a Rollout would skip, or the Rollout that a written run belongs to.
+pub(crate) async fn read_surroundings(
+    api: &Api,
+    attempt: &Attempt,
+    deadline: Instant,
+) -> Result<Surroundings, ApiError> {
+    let read = async {
+        let wanted = attempt.wanted_runs();
+        let runs = try_join_all(wanted.iter().map(|id| read_object(api, id))).await?;
+        let owner = match attempt.owner() {
+            Some(owner) => read_release(api, owner).await?,
+            None => None,
+        };
+        Ok(Surroundings { runs: runs.into_iter().flatten().collect(), owner })
+    };
+    by(deadline, read).await
+}
+
+/// Of a Rollout, or of the one that controls an Experiment.
+async fn read_release(api: &Api, owner: ObjectRef) -> Result<Option<Underway>, ApiError> {
+    let name = match owner.kind {
+        Kind::Rollout => Some(owner.name.clone()),
+        _ => (read_object(api, &owner).await?)
+            .and_then(|it| Some(it.metadata().controller(Kind::Rollout)?.name.clone())),
+    };
+    let Some(name) = name else { return Ok(None) };
+    let parse = |json: &str| {
+        let value = serde_json::from_str(json).unwrap_or_default();
+        Object::from_value(Kind::Rollout, "", &value).map(|object| match object {
+            Object::Rollout(rollout) => Underway::of(&rollout, &value),
+            _ => None,
+        })
+    };
+    Ok(read_with(api, Kind::Rollout.into(), &owner.namespace, &name, parse).await?.flatten())
 }
 
 async fn read_object(api: &Api, id: &ObjectRef) -> Result<Option<Object>, ApiError> {

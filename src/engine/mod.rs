@@ -20,6 +20,7 @@ mod rule_set;
 mod runs;
 mod set;
 mod settings;
+mod skip;
 mod standing;
 mod unjudged;
 mod users;

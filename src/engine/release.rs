@@ -7,7 +7,7 @@ use super::nesting::merged_at;
 use super::runs::{Filled, Patterns, Scopes};
 use super::settings::Engine;
 use super::world::World;
-use crate::argo::{ArgValue, ArgoVersion, Controller, Object, Rollout, Site, SiteKind};
+use crate::argo::{ArgValue, ArgoVersion, Controller, Object, Rollout, Site, SiteKind, Templates};
 use crate::assess::release::{Defect, Options, Outcome, Plan, Release, Wording};
 use crate::rules::{
     Finding, Level, RunScope, endlessness_invalidates_spec, lack_invalidates_spec, release_plan,
@@ -48,9 +48,32 @@ impl Engine<'_> {
             engine.answers(&Object::Rollout(rollout.clone()), world.templates)?.findings;
         denials.retain(|finding| finding.level == Level::Deny);
 
-        let (budget, controller) = (&Budget::new(self.effort), &Controller::new(version));
+        let budget = &Budget::new(self.effort);
+        self.with_plan(rollout, world.templates, args, budget, |mut plan, runs| {
+            mark_defects(&mut plan, &denials);
+            let refusal = denials.into_iter().find(|denial| is_refusal(denial, runs));
+            let play = |options| {
+                budget.spend(Cost::of_playing(plan.size())).map(|()| match refusal {
+                    Some(_) => Release::unplayed(Outcome::Invalid, plan.gates.len()),
+                    None => plan.play(options),
+                })
+            };
+            let releases = options.iter().map(play).collect::<Result<_, _>>()?;
+            Ok(Played { releases, wording: Wording::of(&plan), refusal })
+        })
+    }
+
+    pub(super) fn with_plan<T>(
+        &self,
+        rollout: &Rollout,
+        templates: &dyn Templates,
+        args: &[(String, String)],
+        budget: &Budget,
+        ask: impl FnOnce(Plan<'_>, &[RunScope<'_>]) -> Result<T, TooLarge>,
+    ) -> Result<T, TooLarge> {
+        let controller = &Controller::new(self.version.best_guess());
         let sites = rollout.sites();
-        let merge = |site| merged_at(site, &rollout.id.namespace, world.templates, budget);
+        let merge = |site| merged_at(site, &rollout.id.namespace, templates, budget);
         let merged = sites.iter().map(merge).collect::<Result<Vec<_>, _>>()?;
         let filled = std::iter::zip(&sites, &merged).map(|(site, run)| {
             let mut values = run.declared_args().called_from(site);
@@ -62,18 +85,7 @@ impl Engine<'_> {
         let runs = std::iter::zip(&sites, &filled)
             .map(|(site, filled)| scopes.of_run(Some(site), filled, None, &mut patterns))
             .collect::<Result<Vec<_>, _>>()?;
-
-        let mut plan = release_plan(rollout, &runs, controller);
-        mark_defects(&mut plan, &denials);
-        let refusal = denials.into_iter().find(|denial| is_refusal(denial, &runs));
-        let play = |options| {
-            budget.spend(Cost::of_playing(plan.size())).map(|()| match refusal {
-                Some(_) => Release::unplayed(Outcome::Invalid, plan.gates.len()),
-                None => plan.play(options),
-            })
-        };
-        let releases = options.iter().map(play).collect::<Result<_, _>>()?;
-        Ok(Played { releases, wording: Wording::of(&plan), refusal })
+        ask(release_plan(rollout, &runs, controller), &runs)
     }
 }
 

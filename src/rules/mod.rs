@@ -23,6 +23,7 @@ pub(crate) mod policy;
 mod release;
 mod retry;
 mod rollout;
+mod skips;
 mod templates;
 mod unknown_field;
 pub(crate) mod waivers;
@@ -42,6 +43,7 @@ pub(crate) use pattern_scope::PatternScope;
 pub(crate) use release_scope::{ReleaseScope, release_plan};
 pub(crate) use rule::{Check, lasting_name};
 pub(crate) use scope::{ExperimentScope, MetricScope, RetryScope, RolloutScope, RunScope};
+pub(crate) use skips::gate_skipped;
 
 /// Every rule, in the order of the docs.
 pub static RULES: &[&Rule] = &[
@@ -62,6 +64,7 @@ pub static RULES: &[&Rule] = &[
     &retry::stale_retry::RULE,
     &retry::retry_skips_analysis::RULE,
     &retry::retry_hangs::RULE,
+    &gate_skipped::RULE,
     &unknown_field::RULE,
     &unknown_field::unquoted::RULE,
     &duplicate_key::RULE,

@@ -16,7 +16,7 @@ use crate::admission::{Admission, Decision, Outcome, Pardon, Review, Write, repa
 use crate::cluster::{Delivery, Lookups, read_retry_objects};
 use crate::engine::{Effort, Engine, User, Users, World};
 use crate::policy::Mode;
-use crate::rules::Level;
+use crate::rules::{Level, gate_skipped};
 
 /// For one review.
 const MAX_EVENTS: usize = 10;
@@ -39,7 +39,15 @@ impl Call<'_> {
             (Some(cluster), Some(id)) => self.in_cluster(cluster, &id.namespace, engine).await,
             _ => self.ask(engine, World::unknown, None).await,
         };
-        answer.unwrap_or_else(|| Answer::busy(self.route))
+        let mut answer = answer.unwrap_or_else(|| Answer::busy(self.route));
+        if engine.guards_gates()
+            && self.route == Route::Validate
+            && self.review.may_skip(self.write)
+        {
+            Box::pin(self.add_skip(engine, &mut answer)).await;
+        }
+        self.offer_events(&answer.decision);
+        answer
     }
 
     /// `None` if it got no turn in time.
@@ -106,7 +114,6 @@ impl Call<'_> {
         }
         self.state.metrics.count_failed_lookups(lookups.failures.len());
         answer.decision.notices.append(&mut lookups.failures);
-        self.offer_events(cluster, &answer.decision);
         Some(answer)
     }
 
@@ -153,15 +160,19 @@ impl Call<'_> {
     }
 
     /// Only for a write that takes place. Argo CD hides warnings, but shows Events.
-    fn offer_events(&self, cluster: &Cluster, decision: &Decision) {
-        let (Some(recorder), Some(metadata)) = (&cluster.recorder, self.write.metadata()) else {
+    fn offer_events(&self, decision: &Decision) {
+        let (Some(recorder), Some(metadata)) = (self.state.recorder(), self.write.metadata())
+        else {
             return;
         };
         if self.review.is_dry_run() || decision.outcome() == Outcome::Denied {
             return;
         }
         let warnings = decision.findings.iter().filter(|finding| finding.level < Level::Deny);
-        for finding in decision.denials().chain(warnings).take(MAX_EVENTS) {
+        // A skip has an Event of its own.
+        let findings =
+            decision.denials().chain(warnings).filter(|it| *it.rule != gate_skipped::RULE);
+        for finding in findings.take(MAX_EVENTS) {
             if !recorder.offer(finding, &metadata.uid) {
                 self.state.metrics.count_event(Delivery::Dropped);
             }
@@ -170,7 +181,7 @@ impl Call<'_> {
 }
 
 /// Under a mode that is only a guess, denials become warnings.
-fn enforce_nothing(answer: &mut Answer) {
+pub(super) fn enforce_nothing(answer: &mut Answer) {
     let decision = &mut answer.decision;
     let has_denials = decision.denials().next().is_some();
     if has_denials || decision.mode == Mode::Off {

@@ -15,8 +15,9 @@ use super::log::DROPPED_LINES;
 use super::register::{Labels, new, registered};
 use super::route::Route;
 use super::unchecked::{Answer, Unchecked};
-use crate::admission::{Operation, Outcome, Review};
+use crate::admission::{Operation, Outcome, Review, SkipRecord, SkipResult};
 use crate::argo::{ArgoVersion, Kind};
+use crate::assess::skip::Act;
 use crate::certs::Certificates;
 use crate::cluster::{Delivery, Watches};
 
@@ -34,6 +35,7 @@ pub(super) struct Metrics {
     refusals: Family<Labels<1>, Counter>,
     findings: Family<Labels<2>, Counter>,
     waivers: Family<Labels<1>, Counter>,
+    skips: Family<Labels<2>, Counter>,
     failed_lookups: Counter,
     config_reloads: Family<Labels<1>, Counter>,
     config_is_current: Gauge,
@@ -81,6 +83,7 @@ impl Metrics {
             refusals: new(into, "refused_requests", "Requests that got an HTTP error"),
             findings: new(into, "findings", "Findings at admission"),
             waivers: new(into, "waivers_used", "Findings at admission that a waiver excused"),
+            skips: new(into, "gate_skips", "Writes that would skip a gate, by what became of them"),
             failed_lookups: new(
                 into,
                 "failed_lookups",
@@ -127,7 +130,7 @@ impl Metrics {
     }
 
     pub fn count_answer(&self, route: Route, review: &Review<'_>, answer: &Answer, took: Duration) {
-        let Answer { decision, unchecked } = answer;
+        let Answer { decision, unchecked, .. } = answer;
         let labels = RequestLabels(route, review.kind(), review.operation, decision.outcome());
         self.requests.get_or_create(&labels).inc();
         self.latency[route as usize].observe(took.as_secs_f64());
@@ -143,6 +146,17 @@ impl Metrics {
         for waived in &decision.waived {
             self.waivers.get_or_create(&[("rule", waived.finding.rule.id)]).inc();
         }
+    }
+
+    /// Starts each series at 0, so that the first skip shows as an increase.
+    pub fn expect_skips(&self) {
+        for (how, result) in Act::NAMES.iter().flat_map(|how| SkipResult::ALL.map(|it| (how, it))) {
+            drop(self.skips.get_or_create(&[("how", how), ("result", result.name())]));
+        }
+    }
+
+    pub fn count_skip(&self, skip: &SkipRecord) {
+        self.skips.get_or_create(&[("how", skip.how), ("result", skip.result.name())]).inc();
     }
 
     /// Locked, so that no scrape sees half of an audit.

@@ -18,6 +18,7 @@ mod register;
 mod reload;
 mod route;
 mod run;
+mod skips;
 mod state;
 mod unchecked;
 mod webhook;

@@ -1,4 +1,4 @@
-//! What can change while the server runs: the config file, and Argo's version.
+//! What can change while the server runs: the config file, and Argo's version and account.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 
 use super::state::State;
 use crate::argo::ArgoVersion;
-use crate::cluster::{Api, ApiError, detect_argo_version};
+use crate::cluster::{Api, ApiError, detect_argo_version, detect_controller_users};
 use crate::files::{parse_documents, read_full_config};
 use crate::policy::FullConfig;
 
@@ -79,6 +79,40 @@ pub(super) async fn follow_argo_version(state: Arc<State>, api: Api) {
         }
         let is_settled = matches!(found, Ok(_) | Err(ApiError::Forbidden { .. }));
         sleep(if is_settled { VERSION_POLL } else { VERSION_POLL / 5 }).await;
+        last = Some(found);
+    }
+}
+
+/// Asks the API server only while the config guards gates and names no account.
+pub(super) async fn follow_controller(state: Arc<State>) {
+    let (mut changes, mut last) = (state.config.subscribe(), None);
+    loop {
+        let config = Arc::clone(&changes.borrow_and_update());
+        let guards_gates = state.engine(&config).guards_gates();
+        if guards_gates {
+            state.metrics.expect_skips();
+        }
+        let is_wanted = guards_gates && config.organisation.controller_users.is_empty();
+        let Some(cluster) = state.cluster.as_ref().filter(|_| is_wanted) else {
+            let _ = changes.changed().await;
+            continue;
+        };
+        let found = timeout(VERSION_POLL, detect_controller_users(&cluster.api))
+            .await
+            .unwrap_or(Err(ApiError::TooSlow));
+        // An outage says nothing about the account.
+        if let Ok(users) = &found {
+            state.controller_users.send_replace(users.as_slice().into());
+        }
+        match &found {
+            _ if last.as_ref() == Some(&found) => {}
+            Ok(users) if users.is_empty() => tracing::warn!(
+                "cannot tell the controller's account, so only what it never does is denied as a skip; controllerUsers sets it"
+            ),
+            Ok(users) => tracing::info!(?users, "detected the controller's account"),
+            Err(error) => tracing::warn!(%error, "cannot look up the controller's account"),
+        }
+        sleep(VERSION_POLL).await;
         last = Some(found);
     }
 }

@@ -68,6 +68,7 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
         argo_version: watch::Sender::new(
             detects_version.is_none().then(|| ArgoVersion::from(settings.argo_version)),
         ),
+        controller_users: watch::Sender::default(),
         certificates: certs::start(settings.certificates, client).await?,
         cluster: settings.api.map(|api| Cluster {
             watches: Watches::start(&api),
@@ -83,6 +84,7 @@ pub async fn run(settings: Settings) -> Result<(), Error> {
     if let Some(path) = settings.config {
         background.spawn(reload::follow_config(Arc::clone(&state), path, config_text));
     }
+    background.spawn(reload::follow_controller(Arc::clone(&state)));
     if let Some(api) = detects_version {
         background.spawn(reload::follow_argo_version(Arc::clone(&state), api));
     }

@@ -18,6 +18,8 @@ pub(super) struct State {
     pub config: watch::Sender<Arc<FullConfig>>,
     /// `None` until the first try at detecting it.
     pub argo_version: watch::Sender<Option<ArgoVersion>>,
+    /// Detected, for a config that guards gates and names none.
+    pub controller_users: watch::Sender<Arc<[String]>>,
     pub cluster: Option<Cluster>,
     pub certificates: Certificates,
     pub metrics: Metrics,
@@ -36,6 +38,10 @@ pub(super) struct Cluster {
 impl State {
     pub fn config(&self) -> Arc<FullConfig> {
         Arc::clone(&self.config.borrow())
+    }
+
+    pub fn recorder(&self) -> Option<&Recorder> {
+        self.cluster.as_ref()?.recorder.as_ref()
     }
 
     pub fn engine<'a>(&self, config: &'a FullConfig) -> Engine<'a> {

@@ -1,7 +1,7 @@
 //! Why a write was admitted without a verdict that could have blocked it.
 
 use super::route::Route;
-use crate::admission::{CannotJudge, Decision};
+use crate::admission::{CannotJudge, Decision, SkipRecord};
 use crate::policy::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub(super) enum Unchecked {
     Busy,
     InternalError,
     ModeUnreadable,
-    /// What a retry depends on could not be read.
+    /// What a retry or a skip depends on could not be read.
     LookupFailed,
 }
 
@@ -20,6 +20,7 @@ pub(super) enum Unchecked {
 pub(super) struct Answer {
     pub decision: Decision,
     pub unchecked: Option<Unchecked>,
+    pub skip: Option<Box<SkipRecord>>,
 }
 
 impl Unchecked {
@@ -51,7 +52,7 @@ impl Answer {
             false => Unchecked::Unreadable,
         });
         let decision = result.unwrap_or_else(|cause| Decision::unchecked(mode, &cause));
-        Self { decision, unchecked }
+        Self { decision, unchecked, skip: None }
     }
 
     pub fn busy(route: Route) -> Self {
@@ -70,6 +71,6 @@ impl Answer {
             Route::Mutate => format!("added no defaults to this object: {cause}"),
         };
         let decision = Decision { notices: vec![notice], ..Decision::default() };
-        Self { decision, unchecked: Some(reason) }
+        Self { decision, unchecked: Some(reason), skip: None }
     }
 }

@@ -116,7 +116,7 @@ impl Exchange<'_> {
     }
 
     fn reply(&self, review: &Review<'_>, answer: &Answer) -> Vec<u8> {
-        let reply = admission::response(&review.uid, &answer.decision);
+        let reply = admission::response_with(&review.uid, &answer.decision, answer.skip.as_deref());
         let took = self.deadlines.started.elapsed();
         self.state.metrics.count_answer(self.route, review, answer, took);
         log(self.route, review, answer, took);
@@ -131,7 +131,7 @@ impl Exchange<'_> {
 
 /// Names and rule ids only: messages quote the object.
 fn log(route: Route, review: &Review<'_>, answer: &Answer, took: Duration) {
-    let Answer { decision, unchecked } = answer;
+    let Answer { decision, unchecked, skip } = answer;
     let ids = |level| Some(decision.rule_ids(level)).filter(|ids| !ids.is_empty());
     tracing::info!(
         route = route.name(),
@@ -147,6 +147,8 @@ fn log(route: Route, review: &Review<'_>, answer: &Answer, took: Duration) {
         denials = ids(Level::Deny),
         warnings = ids(Level::Warn),
         waived = Some(decision.waived_rule_ids()).filter(|ids| !ids.is_empty()),
+        skip = skip.as_ref().map(|it| it.how),
+        skip_result = skip.as_ref().map(|it| it.result.name()),
         notices = Some(decision.notices.len()).filter(|count| *count > 0),
         unchecked = unchecked.map(Unchecked::name),
         micros = u64::try_from(took.as_micros()).ok(),

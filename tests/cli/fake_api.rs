@@ -26,6 +26,8 @@ pub struct Script {
     pub namespace: Get,
     /// What a list of AnalysisTemplates holds.
     pub templates: Vec<Value>,
+    /// A `get` of one of these finds it, whatever `get` says.
+    pub objects: Vec<Value>,
     /// Raising this expires every open watch.
     pub generation: u32,
 }
@@ -78,7 +80,14 @@ impl FakeApi {
         let (get, generation) = {
             let script = script();
             let is_namespace = target.contains("/api/v1/namespaces/");
-            (if is_namespace { &script.namespace } else { &script.get }.clone(), script.generation)
+            let path = target.split([' ', '?']).nth(1).unwrap_or_default().to_lowercase();
+            let is_asked = |it: &&Value| {
+                let place = format!("/{}s/{}", it["kind"], it["metadata"]["name"]);
+                path.ends_with(&place.replace('"', "").to_lowercase())
+            };
+            let found = script.objects.iter().find(is_asked).cloned().map(Get::Found);
+            let usual = if is_namespace { &script.namespace } else { &script.get };
+            (found.unwrap_or_else(|| usual.clone()), script.generation)
         };
 
         if target.contains("watch=true") {

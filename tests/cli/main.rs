@@ -25,5 +25,6 @@ mod serve_mode;
 mod server;
 mod simulate;
 mod simulate_chart;
+mod skips;
 mod workspace;
 mod wrong;

@@ -12,6 +12,11 @@ use rollout_guard::rules::{
 
 use crate::support::{ARGO, Findings, Set, argo};
 
+/// `gate-skipped` is about a request, so the tests of `serve` run its examples.
+fn with_objects_as_examples() -> impl Iterator<Item = &'static Rule> {
+    RULES.iter().copied().filter(|rule| rule.id != "gate-skipped")
+}
+
 /// The YAML under a heading.
 fn example(rule: &Rule, heading: &str) -> &'static str {
     let section = rule.page.split("\n## ").find_map(|section| section.strip_prefix(heading));
@@ -104,7 +109,7 @@ fn each_page_belongs_to_one_rule() {
 
 #[test]
 fn each_bad_example_gives_its_rule_in_the_usual_style() {
-    for rule in RULES {
+    for rule in with_objects_as_examples() {
         let findings = judge_example(rule, "Bad");
         let worst = findings.of(rule.id).iter().map(|finding| finding.level).max();
         assert!(worst >= Some(rule.level), "expected {} at {}\n{findings}", rule.id, rule.level);
@@ -114,7 +119,7 @@ fn each_bad_example_gives_its_rule_in_the_usual_style() {
 
 #[test]
 fn each_good_example_is_quiet() {
-    for rule in RULES {
+    for rule in with_objects_as_examples() {
         let findings = judge_example(rule, "Good");
         findings.assert_lacks(rule.id);
         findings.assert_quiet();

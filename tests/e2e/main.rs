@@ -18,3 +18,4 @@ mod registration;
 mod retries;
 mod rewriting;
 mod self_managed_ca;
+mod skips;

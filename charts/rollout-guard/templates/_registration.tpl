@@ -32,8 +32,8 @@ clientConfig:
 {{- end -}}
 
 {{/*
-Takes the root and a list of modes, and selects the namespaces that are in one of them. One
-whose label is absent or is no mode is in the configured mode.
+Takes the root, optionally a further selector, and a list of modes, and selects the namespaces that
+are in one of those. One whose label is absent or is no mode is in the configured mode.
 */}}
 {{- define "rollout-guard.namespacesIn" -}}
 {{- $root := first . -}}
@@ -47,7 +47,14 @@ whose label is absent or is no mode is in the configured mode.
 {{- $excluded := include "rollout-guard.excludedNamespaces" $root | splitList "," -}}
 {{- $byName := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded -}}
 {{- $selector := deepCopy ($root.Values.webhook.namespaceSelector | default dict) -}}
-{{- $_ := set $selector "matchExpressions" (concat (list $byName $byMode) ($selector.matchExpressions | default list)) -}}
+{{- $expressions := concat (list $byName $byMode) ($selector.matchExpressions | default list) -}}
+{{- range $further := rest (initial .) -}}
+  {{- range $key, $value := $further.matchLabels -}}
+    {{- $expressions = append $expressions (dict "key" $key "operator" "In" "values" (list $value)) -}}
+  {{- end -}}
+  {{- $expressions = concat $expressions ($further.matchExpressions | default list) -}}
+{{- end -}}
+{{- $_ := set $selector "matchExpressions" $expressions -}}
 namespaceSelector:
   {{- toYaml $selector | nindent 2 }}
 {{- end -}}

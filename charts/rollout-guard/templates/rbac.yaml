@@ -1,4 +1,5 @@
 {{- $name := include "rollout-guard.name" . }}
+{{- $guardsGates := include "rollout-guard.skipSelectors" . | fromJsonArray }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -23,6 +24,18 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [get]
+  {{- if $guardsGates }}
+  # Whether an experiment step has passed, and which Rollout an Experiment's run belongs to.
+  - apiGroups: [argoproj.io]
+    resources: [experiments]
+    verbs: [get]
+  {{- if and .Values.argoVersion (not .Values.config.controllerUsers) }}
+  # The controller's account. Setting config.controllerUsers removes this rule.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+  {{- end }}
+  {{- end }}
   {{- if (.Values.audit).enabled }}
   # What past releases left behind.
   - apiGroups: [argoproj.io]

@@ -2,7 +2,7 @@
 {{- $closed := ternary (list "CREATE" "UPDATE") (list "CREATE") (not (empty .Values.webhook.failClosedOnUpdate)) }}
 {{- $open := ternary list (list "UPDATE") (not (empty .Values.webhook.failClosedOnUpdate)) }}
 {{- $enforced := list "enforce" }}
-{{- /* The names stay the same under all values, so an upgrade never adds an entry without a caBundle. */}}
+{{- /* These names stay the same under all values, so an upgrade never adds an entry that fails closed without a caBundle. */}}
 {{- $webhooks := list
   (dict "name" "validate" "failurePolicy" "Fail" "modes" $enforced "writes" $closed)
   (dict "name" "validate-open" "failurePolicy" "Ignore" "modes" $enforced "writes" $open)
@@ -31,4 +31,14 @@ webhooks:
       {{- include "rollout-guard.rule" (list (list "DELETE") $templates) | nindent 6 }}
       {{- end }}
     {{- include "rollout-guard.matchConditions" (dict "mutating" false "root" $) | nindent 4 }}
+  {{- end }}
+  {{- range $index, $selector := include "rollout-guard.skipSelectors" . | fromJsonArray }}
+  - name: skips-{{ $index }}.validate-open.rollout-guard.io
+    failurePolicy: Ignore
+    sideEffects: {{ ternary "NoneOnDryRun" "None" (not (empty ($.Values.events).enabled)) }}
+    {{- include "rollout-guard.call" (list $ "/validate") | nindent 4 }}
+    {{- include "rollout-guard.namespacesIn" (list $ $selector (list "enforce" "warn" "audit")) | nindent 4 }}
+    rules:
+      {{- include "rollout-guard.rule" (list (list "UPDATE") (list "rollouts/status" "analysisruns" "experiments")) | nindent 6 }}
+    {{- include "rollout-guard.skipConditions" $ | nindent 4 }}
   {{- end }}

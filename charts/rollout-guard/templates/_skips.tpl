@@ -1,0 +1,45 @@
+{{/*
+The namespaceSelectors of the policies that have `skips`, as a JSON list. A write is sent once for
+each that matches, so equal ones are listed once, and one that matches everything stands alone.
+*/}}
+{{- define "rollout-guard.skipSelectors" -}}
+{{- $selectors := list -}}
+{{- range .Values.config.policies -}}
+  {{- if kindIs "map" .skips -}}
+    {{- $selectors = append $selectors (.namespaceSelector | default dict) -}}
+  {{- end -}}
+{{- end -}}
+{{- ternary (list dict) (uniq $selectors) (has dict $selectors) | toJson -}}
+{{- end -}}
+
+{{/* Takes the root. True for every write in which src/assess/skip/attempt.rs finds an act, bar a Rollout's spec. */}}
+{{- define "rollout-guard.skipConditions" -}}
+{{- $controller := .Values.config.controllerUsers | default (list "system:serviceaccount:argo-rollouts:argo-rollouts") -}}
+matchConditions:
+  - name: not-the-controller
+    expression: {{ printf "!(request.userInfo.username in %s)" (toJson $controller) | quote }}
+  - name: not-being-deleted
+    expression: "!has(oldObject.metadata.deletionTimestamp)"
+  - name: status-write-moves-a-release-on
+    expression: |-
+      request.kind.kind != 'Rollout' || (
+        !(oldObject.?status.?stableRS.orValue('') in [dyn(''), oldObject.?status.?currentPodHash.orValue('')]) &&
+        oldObject.?status.?promoteFull.orValue(false) != true && (
+          object.?status.?promoteFull.orValue(false) == true ||
+          object.?status.?currentStepIndex.orValue(0) > oldObject.?status.?currentStepIndex.orValue(0) ||
+          {{- range list
+            "canary.?currentStepAnalysisRunStatus.?name" "canary.?currentBackgroundAnalysisRunStatus.?name" "canary.?currentExperiment"
+            "blueGreen.?prePromotionAnalysisRunStatus.?name" "blueGreen.?postPromotionAnalysisRunStatus.?name"
+          }}
+          !(object.?status.?{{ . }}.orValue('') in [dyn(''), oldObject.?status.?{{ . }}.orValue('')]) ||
+          {{- end }}
+          object.?status.?blueGreen.?activeSelector != oldObject.?status.?blueGreen.?activeSelector ||
+          object.?status.?stableRS != oldObject.?status.?stableRS))
+  - name: write-changes-an-undecided-run
+    expression: |-
+      request.kind.kind == 'Rollout' || (
+        oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
+          owner.?controller.orValue(false) && owner.kind in ['Rollout', 'Experiment']) &&
+        !(oldObject.?status.?phase.orValue('') in ['Successful', 'Inconclusive']) &&
+        (object.?spec != oldObject.?spec || object.?status != oldObject.?status))
+{{- end -}}

@@ -1,0 +1,152 @@
+//! From a review to the gate that it skips, and what is recorded of that.
+
+use serde_json::Value;
+
+use super::decide::Admission;
+use super::decision::{CannotJudge, Decision, Outcome};
+use super::review::{Operation, Review, Write};
+use super::size::check_size;
+use crate::argo::{Kind, Object};
+use crate::assess::skip::{Attempt, Looked, Writer, is_in_release, program_of};
+use crate::policy::Mode;
+use crate::rules::{Finding, Level, gate_skipped};
+use crate::text::{printable, quoted, shortened};
+
+/// A skip, whatever becomes of it.
+#[derive(Debug)]
+pub(crate) struct SkipRecord {
+    /// One of `Act::NAMES`.
+    pub how: &'static str,
+    pub result: SkipResult,
+    /// The Rollout's, or the written object's if the Rollout was not read.
+    pub uid: String,
+    user: String,
+    /// About the same object as `uid`.
+    account: Finding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SkipResult {
+    Denied,
+    /// Every policy allows this user.
+    Allowed,
+    Waived,
+    /// By the level, the mode or an exemption.
+    Warned,
+    /// The writer may be the controller.
+    Unattributed,
+}
+
+impl SkipResult {
+    pub const ALL: [Self; 5] =
+        [Self::Denied, Self::Allowed, Self::Waived, Self::Warned, Self::Unattributed];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Denied => "denied",
+            Self::Allowed => "allowed",
+            Self::Waived => "waived",
+            Self::Warned => "warned",
+            Self::Unattributed => "unattributed",
+        }
+    }
+}
+
+impl SkipRecord {
+    /// Takes the decision on the whole write, which may be denied for another cause.
+    pub fn settle(&mut self, decision: &Decision) {
+        if decision.outcome() == Outcome::Denied {
+            self.result = SkipResult::Denied;
+        }
+    }
+
+    pub fn annotation(&self) -> String {
+        format!("{} by {}: {}", self.how, self.user, self.result.name())
+    }
+
+    pub fn event(&self) -> Finding {
+        let (verb, fix) = match self.result {
+            SkipResult::Denied => ("tried to skip", "none, since the write was refused"),
+            _ => ("skipped", "if that was a mistake, abort the release or roll it back"),
+        };
+        let (user, result) = (quoted(&self.user), self.result.name());
+        let message = format!("user {user} {verb} a gate ({result}): {}", self.account.message);
+        Finding { message, fix: fix.into(), level: Level::Warn, ..self.account.clone() }
+    }
+}
+
+impl Review<'_> {
+    /// Rules out most writes without reading their objects again.
+    pub(crate) fn may_skip(&self, write: &Write) -> bool {
+        match (self.operation, write) {
+            (
+                _,
+                Write::Put { object: Object::Rollout(new), stored: Some(Object::Rollout(old)) },
+            ) => is_in_release(old) && !new.is_judged_like(old),
+            (Operation::Update, Write::NotJudged | Write::Retry(_)) => {
+                matches!(self.kind(), Some(Kind::Rollout | Kind::AnalysisRun | Kind::Experiment))
+            }
+            _ => false,
+        }
+    }
+
+    /// `accounts` are the controller's.
+    pub(crate) fn attempt(&self, accounts: &[String]) -> Result<Option<Attempt>, CannotJudge> {
+        let Some(kind) = self.kind() else { return Ok(None) };
+        let [new, old] = self.objects_as_sent().map(|json| {
+            check_size(json)?;
+            let object = Object::from_json(kind, &self.namespace, json)?;
+            Ok((object, serde_json::from_str::<Value>(json).unwrap_or_default()))
+        });
+        let (written, new) = new.map_err(CannotJudge::Unreadable)?;
+        let (stored, old) = old.map_err(CannotJudge::Unreadable)?;
+        let writer = Writer::of(&self.user_info.username, program_of(&new, &old), accounts);
+        let is_going = written.metadata().deletion_timestamp.is_some();
+        Ok(Attempt::of((written, &new), (stored, &old), writer).filter(|_| !is_going))
+    }
+}
+
+impl Admission<'_> {
+    pub fn validate_skip(
+        &self,
+        attempt: &Attempt,
+        looked: Looked<'_>,
+    ) -> Result<(Decision, Option<SkipRecord>), CannotJudge> {
+        let (mode, engine, world) = (self.mode(), self.engine.without_advice(), &self.world);
+        let skip = match mode != Mode::Off && engine.guards_gates_in(world.namespace) {
+            true => engine.find_skip(attempt, looked, world)?,
+            false => None,
+        };
+        let Some(skip) = skip else { return Ok((Decision { mode, ..Decision::default() }, None)) };
+        let (user, groups) = (&*self.review.user_info.username, &self.review.user_info.groups);
+        let judgement = engine.judge_skip(attempt, &skip, (user, groups), world);
+        let result = match (&*judgement.findings, &*judgement.waived) {
+            ([], []) => SkipResult::Allowed,
+            ([], _) => SkipResult::Waived,
+            _ if skip.may_be_controllers => SkipResult::Unattributed,
+            _ => SkipResult::Warned,
+        };
+        let written = &attempt.written;
+        let rollout = skip.rollout.as_ref().map(|rollout| (&rollout.id, &rollout.metadata));
+        let (id, metadata) = rollout.unwrap_or((written.id(), written.metadata()));
+        let mut message = gate_skipped::what_it_does(&skip, written.id());
+        if let Some(waived) = judgement.waived.first() {
+            message += &format!("\nThe waiver says {}.", quoted(&waived.reason));
+        }
+        let record = SkipRecord {
+            how: skip.act.name(),
+            result,
+            uid: metadata.uid.clone(),
+            user: printable(&shortened(user, 253)).into_owned(),
+            account: Finding::new(
+                &gate_skipped::RULE,
+                id.clone(),
+                gate_skipped::path(&skip),
+                message,
+                "",
+            ),
+        };
+        let is_exempt = engine.config.exempt.covers(user, groups);
+        Ok((Decision::new(mode, is_exempt, judgement), Some(record)))
+    }
+}

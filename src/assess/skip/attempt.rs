@@ -1,0 +1,183 @@
+//! What a write does that could skip a gate, as far as its old and new object show.
+
+use serde_json::Value;
+
+use super::pod_template::{meaning, starts_revision};
+use super::underway::{Underway, decides_nothing, is_settled, pointer};
+use super::writer::Writer;
+use crate::argo::{AnalysisRun, Kind, Object, ObjectRef, Phase, Rollout, SiteKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Act {
+    PromoteFull,
+    /// To the step of this index.
+    Jump(usize),
+    /// Blanks or replaces `stableRS`.
+    ReplaceStable,
+    /// Claims that the active Service has switched.
+    SwitchActive,
+    /// Points the status to another run or Experiment.
+    Repoint(SiteKind),
+    EditStrategy,
+    Terminate,
+    /// This field of a run's or an Experiment's spec.
+    EditRun(&'static str),
+    /// Writes a run's or an Experiment's status.
+    WriteResult,
+}
+
+/// What tells an act from the controller's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Tell {
+    /// The controller never does it.
+    Shape,
+    /// The controller does it only once the gate's run has passed.
+    Run,
+    Identity,
+}
+
+type Acts = Vec<(Act, Tell)>;
+
+#[derive(Debug)]
+pub(crate) struct Attempt {
+    pub written: Object,
+    pub(super) stored: Object,
+    /// If the object is a Rollout.
+    pub(super) release: Option<Underway>,
+    pub(super) acts: Acts,
+    pub(super) writer: Writer,
+}
+
+impl Act {
+    /// For metrics and logs.
+    pub const NAMES: [&str; 6] =
+        ["promote_full", "step_jump", "status_edit", "gate_removed", "terminate", "run_edit"];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[match self {
+            Self::PromoteFull => 0,
+            Self::Jump(_) => 1,
+            Self::ReplaceStable | Self::SwitchActive | Self::Repoint(_) => 2,
+            Self::EditStrategy => 3,
+            Self::Terminate => 4,
+            Self::EditRun(_) | Self::WriteResult => 5,
+        }]
+    }
+}
+
+impl Attempt {
+    /// Takes each object as a view and as JSON. `None` if the write can skip nothing.
+    pub fn of(
+        (written, new): (Object, &Value),
+        (stored, old): (Object, &Value),
+        writer: Writer,
+    ) -> Option<Self> {
+        let (release, mut acts) = match (&written, &stored) {
+            (Object::Rollout(written), Object::Rollout(stored)) => {
+                let release = Underway::of(stored, old)?;
+                let mut acts = on_status(written, &new["status"], &release);
+                if !written.is_judged_like(stored) && !starts_revision(new, old) {
+                    acts.push((Act::EditStrategy, Tell::Shape));
+                }
+                (Some(release), acts)
+            }
+            _ if decides_nothing(&stored) => return None,
+            _ => (None, on_run(&written, new, old)),
+        };
+        // The rest is the controller's daily work. A termination is rare enough to be recorded.
+        acts.retain(|(act, tell)| match writer {
+            Writer::Controller => false,
+            Writer::MaybeController => *tell != Tell::Identity || *act == Act::Terminate,
+            Writer::Other => true,
+        });
+        (!acts.is_empty()).then_some(Self { written, stored, release, acts, writer })
+    }
+
+    /// The Rollout or Experiment that controls the written run or Experiment.
+    pub fn owner(&self) -> Option<ObjectRef> {
+        let owned_by = |kind| {
+            let owner = self.stored.metadata().controller(kind)?;
+            Some(ObjectRef::new(kind, &self.stored.id().namespace, &owner.name))
+        };
+        let owner = owned_by(Kind::Rollout).or_else(|| owned_by(Kind::Experiment));
+        owner.filter(|_| self.release.is_none())
+    }
+}
+
+fn on_status(written: &Rollout, status: &Value, release: &Underway) -> Acts {
+    let (new, old) = (&written.status, &release.rollout.status);
+    let mut acts = Acts::new();
+    if new.promote_full {
+        acts.push((Act::PromoteFull, Tell::Shape));
+    }
+    if new.stable_rs != old.stable_rs {
+        let tell = if new.stable_rs.is_empty() { Tell::Shape } else { Tell::Identity };
+        acts.push((Act::ReplaceStable, tell));
+    }
+    // The controller puts an aborted release back to its first step.
+    if new.step_index() > old.step_index() && !new.abort {
+        acts.push((Act::Jump(new.step_index()), tell_of_jump(written, status, release)));
+    }
+    if status["blueGreen"]["activeSelector"] != release.status["blueGreen"]["activeSelector"] {
+        acts.push((Act::SwitchActive, Tell::Identity));
+    }
+    use SiteKind::*;
+    for site in [Step, Background, PrePromotion, PostPromotion, Experiment] {
+        // Without a pointer the gate gets a fresh run.
+        let name = pointer(status, site);
+        if name.as_str().is_some_and(|it| !it.is_empty()) && name != pointer(&release.status, site)
+        {
+            acts.push((Act::Repoint(site), Tell::Identity));
+        }
+    }
+    acts
+}
+
+/// The controller leaps for a rollback. Otherwise it takes one step, and drops the run's pointer.
+fn tell_of_jump(written: &Rollout, status: &Value, release: &Underway) -> Tell {
+    let to = written.status.step_index();
+    let is_reset =
+        ["currentPodHash", "currentStepHash"].iter().any(|it| status[it] != release.status[it]);
+    let is_at_end = to == written.spec.steps().len();
+    let may_roll_back = written.spec.rollback_window.is_some()
+        || written.status.stable_rs != release.rollout.status.stable_rs;
+    if is_reset || (is_at_end && may_roll_back) {
+        Tell::Identity
+    } else if to > release.step() + 1 || !pointer(status, SiteKind::Step).is_null() {
+        Tell::Shape
+    } else {
+        Tell::Run
+    }
+}
+
+fn on_run(written: &Object, new: &Value, old: &Value) -> Acts {
+    let phase = |it: &Value| Phase::from(it["status"]["phase"].as_str().unwrap_or("").to_owned());
+    let differs = |new: &Value, old: &Value| meaning(new, false) != meaning(old, false);
+    let mut acts = Acts::new();
+    if is_settled(phase(old)) || phase(new).aborts() {
+        return acts;
+    }
+    if !phase(old).is_finished() && old["spec"]["terminate"] != true {
+        let read = ["metrics", "args", "dryRun", "analyses", "duration", "templates"];
+        let edited = read.into_iter().find(|it| differs(&new["spec"][it], &old["spec"][it]));
+        acts.extend(edited.map(|field| (Act::EditRun(field), Tell::Shape)));
+        if new["spec"]["terminate"] == true {
+            acts.push((Act::Terminate, Tell::Identity));
+        }
+    }
+    // `retry experiment` wipes the status, and the Experiment runs again.
+    let is_rerun = matches!(written, Object::Experiment(_)) && new["status"].is_null();
+    if differs(&new["status"], &old["status"]) && !is_rerun {
+        let is_forged = matches!(written, Object::Run(run) if passes_unfinished(run));
+        acts.push((Act::WriteResult, if is_forged { Tell::Shape } else { Tell::Identity }));
+    }
+    acts
+}
+
+/// The controller passes a run that was not terminated only once each metric has ended.
+fn passes_unfinished(run: &AnalysisRun) -> bool {
+    let results = &run.status.metric_results;
+    let is_unfinished =
+        results.is_empty() || results.iter().any(|it| !it.dry_run && !it.phase.is_finished());
+    run.status.phase == Phase::Successful && !run.spec.terminate && is_unfinished
+}

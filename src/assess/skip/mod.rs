@@ -1,0 +1,17 @@
+//! Writes that get a release past a gate that has not passed.
+//!
+//! An [`Attempt`] is what a write does, as far as the request shows. [`Attempt::skip`] adds how far
+//! the release has come, and what the release model says that each gate can stop.
+
+mod attempt;
+mod grip;
+mod pod_template;
+mod skipped;
+mod underway;
+mod writer;
+
+pub(crate) use attempt::{Act, Attempt};
+pub(crate) use grip::{Grip, grips};
+pub(crate) use skipped::{Loss, Skip, SkippedGate};
+pub(crate) use underway::{Looked, Standing, Surroundings, Underway, is_in_release};
+pub(crate) use writer::{Writer, program_of};

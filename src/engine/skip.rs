@@ -1,0 +1,74 @@
+//! A write that may skip a gate, under the policies that say who may.
+
+use super::budget::{Budget, Cost, TooLarge};
+use super::judgement::Judgement;
+use super::settings::Engine;
+use super::world::World;
+use crate::argo::{Labels, NoTemplates, Rollout, Templates};
+use crate::assess::skip::{Attempt, Grip, Looked, Skip, grips};
+use crate::rules::{Level, gate_skipped};
+
+impl Engine<'_> {
+    pub fn guards_gates(&self) -> bool {
+        self.organisation.policies.iter().any(|policy| policy.skips.is_some())
+    }
+
+    pub fn guards_gates_in(&self, namespace: &Labels) -> bool {
+        self.organisation.policies_in(namespace).any(|policy| policy.skips.is_some())
+    }
+
+    pub fn find_skip(
+        &self,
+        attempt: &Attempt,
+        looked: Looked<'_>,
+        world: &World<'_>,
+    ) -> Result<Option<Skip>, TooLarge> {
+        let budget = &Budget::new(self.effort);
+        let with = |templates: &dyn Templates, budget: &Budget| {
+            attempt.skip(looked, |rollout| self.grips(rollout, templates, budget))
+        };
+        // Padding must be no way round, so what is too large is judged by its templates' names.
+        match budget.aside(|budget| with(world.templates, budget))? {
+            Some(skip) => Ok(skip),
+            None => with(&NoTemplates, budget),
+        }
+    }
+
+    /// One finding for each policy that does not allow this user.
+    pub fn judge_skip(
+        &self,
+        attempt: &Attempt,
+        skip: &Skip,
+        (user, groups): (&str, &[String]),
+        world: &World<'_>,
+    ) -> Judgement {
+        let findings = self.organisation.policies_in(world.namespace).filter_map(|policy| {
+            let allowed = policy.skips.as_ref().filter(|it| !it.covers(user, groups))?;
+            let mut finding =
+                gate_skipped::finding(skip, attempt.written.id(), policy.name, allowed);
+            finding.rule = policy.adopt(finding.rule);
+            if skip.may_be_controllers {
+                finding.at_most(Level::Warn).message += "\nThis write may be the controller's own: \
+                    the config's controllerUsers names its account.";
+            }
+            Some(finding)
+        });
+        // A Rollout's waiver holds for its runs.
+        let own = attempt.written.metadata();
+        let of_owner = skip.rollout.as_ref().filter(|_| attempt.owner().is_some());
+        let has_own = own.waivers().any(|(id, _)| id == gate_skipped::RULE.id);
+        let metadata = of_owner.filter(|_| !has_own).map_or(own, |rollout| &rollout.metadata);
+        self.apply(findings.collect(), metadata, world)
+    }
+
+    fn grips(
+        &self,
+        rollout: &Rollout,
+        templates: &dyn Templates,
+        budget: &Budget,
+    ) -> Result<Vec<Grip>, TooLarge> {
+        self.with_plan(rollout, templates, &[], budget, |plan, _| {
+            grips(plan, |size| budget.spend(Cost::of_playing(size)))
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! Ways past a gate that has not passed.
+
+pub mod gate_skipped;

@@ -1,0 +1,107 @@
+//! Skipping a gate through the real API server, as a developer, an SRE and the controller.
+
+use serde_json::{Value, json};
+
+use crate::support::{Cluster, Guard, Namespace, Output, objects, repository, wait_until};
+
+const VALUES: &str = "
+audit: {enabled: false}
+config:
+  policies:
+  - name: production
+    namespaceSelector: {matchLabels: {tier: prod}}
+    skips: {allow: {groups: [sre]}}
+";
+/// Not the account that the chart supposes, so its writes are sent, and the server must know it.
+const CONTROLLER: &str = "
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: delivery, labels: {app.kubernetes.io/name: argo-rollouts}}
+spec:
+  selector: {matchLabels: {app: delivery}}
+  template:
+    metadata: {labels: {app: delivery}}
+    spec: {serviceAccountName: delivery, containers: [{name: main, image: argo-rollouts}]}
+";
+const USUAL_CONTROLLER: &str = "system:serviceaccount:argo-rollouts:argo-rollouts";
+
+fn recorded(name: &str) -> Value {
+    let file = repository(&format!("tests/data/skips/{name}.json"));
+    serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
+}
+
+fn mid_release<'a>(cluster: &'a Cluster, case: &Value, tier: &str) -> Namespace<'a> {
+    let team = cluster.labelled_namespace("team", json!({ "tier": tier }));
+    let before = case["before"].as_array().unwrap().iter();
+    team.load_objects(
+        before.filter(|it| it["apiVersion"] == "argoproj.io/v1alpha1").cloned().collect(),
+    );
+    team
+}
+
+/// The user's group has the user's name.
+fn send(team: &Namespace, case: &Value, user: &str, more: &str) -> Output {
+    let field = |key: &str| case["request"][key].as_str().unwrap();
+    team.kubectl(&format!(
+        "patch {}/{} --subresource={} --type=merge -p {} --as={user} --as-group={user} \
+         --as-group=system:masters {more}",
+        field("resource"),
+        field("name"),
+        field("subresource"),
+        case["request"]["mergePatch"],
+    ))
+}
+
+#[test]
+fn only_the_allowed_skip_a_gate_and_nothing_else_is_sent() {
+    let cluster = Cluster::reused();
+    let skips = [
+        "promote-full-step",
+        "promote-during-step",
+        "blank-stable",
+        "remove-background",
+        "terminate-run-post",
+        "terminate-experiment",
+        "write-run-phase",
+    ];
+    let skips = skips.map(recorded).map(|case| (mid_release(&cluster, &case, "prod"), case));
+    let argo = cluster.namespace("argo");
+    argo.load_objects(objects(CONTROLLER));
+    let mut guard = Guard::start(&cluster, VALUES);
+    guard.replica().wait_for_log(&["detected the controller's account"]);
+
+    for (team, case) in &skips {
+        send(team, case, "dev", "").denied("gate-skipped").failed_with(r#"only group "sre""#);
+        send(team, case, "sre", "--dry-run=server").ok();
+    }
+    let [(team, promote), _, _, _, (post, terminate), (experiment, _), _] = &skips;
+    let jump = json!({"request": {"resource": "rollouts", "name": "app", "subresource": "status",
+        "mergePatch": {"status": {"currentStepIndex": 1}}}});
+    send(experiment, &jump, "dev", "").denied("gate-skipped");
+    let controller = format!("system:serviceaccount:{}:delivery", argo.name);
+    send(post, terminate, &controller, "--dry-run=server").quiet();
+    post.kubectl("annotate rollout/app waive.rollout-guard.io/gate-skipped=OPS-7").ok();
+    send(post, terminate, "dev", "").quiet();
+
+    let elsewhere = mid_release(&cluster, promote, "test");
+    let sent = || guard.replica().metric("rollout_guard_requests_total", &[]);
+    let before = sent();
+    for name in ["abort-step", "new-image", "rollback", "scale", "resume-pause"] {
+        send(team, &recorded(&format!("fair-{name}")), "dev", "--dry-run=server").quiet();
+    }
+    send(team, promote, USUAL_CONTROLLER, "--dry-run=server").quiet();
+    send(&elsewhere, promote, "dev", "").quiet();
+    assert_eq!(sent(), before);
+
+    send(team, promote, "sre", "").quiet();
+    let counted = |result| guard.replica().metric("rollout_guard_gate_skips_total", &[result]);
+    assert_eq!(["denied", "waived", "allowed"].map(counted), [8.0, 1.0, 1.0]);
+    wait_until("both Events", || team.events() == ["Rollout/app GateSkipped"; 2]);
+    let described = team.kubectl("describe rollout app").ok().stdout;
+    for words in [r#"user "dev" tried to skip a gate"#, r#"user "sre" skipped a gate (allowed)"#] {
+        assert!(described.contains(words), "{described}");
+    }
+
+    guard.scale(0);
+    send(&skips[1].0, &skips[1].1, "dev", "").quiet();
+}
