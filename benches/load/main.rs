@@ -15,6 +15,7 @@ mod client;
 mod compare;
 mod costly;
 mod floor;
+mod policies;
 mod scale;
 mod soak;
 mod target;
@@ -25,12 +26,15 @@ fn main() {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] | ["compare"] => compare::run(),
         ["apiserver"] => apiserver::run(),
+        ["policies", ref other @ ..] => policies::run(other.first().copied()),
         ["scale"] => scale::run(),
         ["burst"] => burst::run(),
         ["costly", ref words @ ..] => costly::run(&words.join(" ")),
         ["soak"] => soak::run(10),
         ["soak", minutes] => soak::run(minutes.parse().unwrap()),
         ["floor", address] => floor::serve(address.parse().unwrap()),
-        _ => panic!("expected compare, apiserver, scale, burst, costly [WORDS] or soak [MINUTES]"),
+        _ => panic!(
+            "expected compare, apiserver, policies [BINARY], scale, burst, costly [WORDS] or soak [MINUTES]"
+        ),
     }
 }

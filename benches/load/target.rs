@@ -62,17 +62,28 @@ impl Target {
     }
 
     pub fn guard_with(cluster: &Cluster, more_flags: &str) -> Self {
+        Self::guard_of(env!("CARGO_BIN_EXE_rollout-guard"), cluster, more_flags)
+    }
+
+    /// `program` may be another build than this one.
+    pub fn guard_of(program: &str, cluster: &Cluster, more_flags: &str) -> Self {
         let kubeconfig = cluster.kubeconfig();
         let flags = "serve --listen ADDRESS --admin-listen ADMIN --tls-cert tls.crt --tls-key tls.key \
                      --config config.yaml --argo-version 1.9.1 --log-format json --namespace default";
         let guard = Self::start(
-            env!("CARGO_BIN_EXE_rollout-guard"),
+            program,
             &format!("{flags} {more_flags}"),
             "/validate?timeout=10s",
             Some(kubeconfig),
         );
         wait_until("readiness", || guard.admin("/readyz").starts_with("HTTP/1.0 200"));
         guard
+    }
+
+    pub fn reload(&self, config: &str) {
+        self.write_config(config);
+        let reloaded = r#"rollout_guard_config_reloads_total{result="success"} 1"#;
+        wait_until("the new config", || self.admin("/metrics").contains(reloaded));
     }
 
     pub fn floor() -> Self {

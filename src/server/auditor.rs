@@ -1,6 +1,6 @@
 //! The audit that one replica repeats, and where its findings go: gauges, Events and policy reports.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,10 +13,11 @@ use crate::audit::{self, Inventory};
 use crate::cluster::{Health, InventoryReader, Lease, namespaces_matching, write_policy_reports};
 use crate::policy::Mode;
 use crate::report::Report;
-use crate::rules::Level;
+use crate::rules::{Finding, Level};
 
 /// Only the worst findings get an Event, so that a neglected cluster does not flood etcd.
 const MAX_EVENTS: usize = 1000;
+const MAX_EVENTS_OF_ONE: usize = 20;
 const RETRY: Duration = Duration::from_secs(30);
 const SYNC_POLL: Duration = Duration::from_millis(100);
 
@@ -148,7 +149,12 @@ async fn publish(
     // No warning at admission told anyone of these, so they must not be crowded out.
     let of_history = findings().filter(|finding| finding.rule.is_about_history());
     let others = findings().filter(|finding| !finding.rule.is_about_history());
-    let chosen: Vec<_> = of_history.chain(others).take(MAX_EVENTS).collect();
+    let mut counts = HashMap::new();
+    let is_among_first = |finding: &&Finding| {
+        *counts.entry(finding.object.clone()).and_modify(|count| *count += 1).or_insert(1)
+            <= MAX_EVENTS_OF_ONE
+    };
+    let chosen: Vec<_> = of_history.chain(others.filter(is_among_first)).take(MAX_EVENTS).collect();
     for finding in chosen {
         recorder.record(finding, inventory.uid_of(&finding.object).unwrap_or_default()).await;
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 /// After this many reads in a row agree with the cache, it is trusted for the rest of the window.
+/// While the storm lasts, one read opens each further window.
 const ENOUGH: usize = 10;
 const WINDOW: Duration = Duration::from_secs(1);
 
@@ -25,8 +26,11 @@ impl Confirmations {
 
     pub fn note(&self, namespace: &str, agrees: bool, now: Instant) {
         let mut windows = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        windows.retain(|_, (since, _)| now < *since + WINDOW);
-        let (_, reads) = windows.entry(namespace.to_owned()).or_insert((now, 0));
+        windows.retain(|_, (since, _)| now < *since + 2 * WINDOW);
+        let (since, reads) = windows.entry(namespace.to_owned()).or_insert((now, 0));
+        if now >= *since + WINDOW {
+            (*since, *reads) = (now, if *reads >= ENOUGH { ENOUGH } else { 0 });
+        }
         *reads = if agrees { *reads + 1 } else { 0 };
     }
 }
@@ -45,7 +49,9 @@ mod tests {
         assert!(confirmations.suffice("shop", now));
         assert!(!confirmations.suffice("blog", now));
         assert!(!confirmations.suffice("shop", now + WINDOW));
-        confirmations.note("shop", false, now);
-        assert!(!confirmations.suffice("shop", now));
+        confirmations.note("shop", true, now + WINDOW);
+        assert!(confirmations.suffice("shop", now + WINDOW));
+        confirmations.note("shop", false, now + WINDOW);
+        assert!(!confirmations.suffice("shop", now + WINDOW));
     }
 }

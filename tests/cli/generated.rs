@@ -49,6 +49,17 @@ fn the_index_lists_every_rule() {
     assert_current("docs/rules/README.md", &index);
 }
 
+#[test]
+fn the_chart_knows_every_rule() {
+    let file = "charts/rollout-guard/values.schema.json";
+    let text = fs::read_to_string(in_repository(file)).unwrap();
+    let (before, rest) = text.split_once("\"enum\": [\n").unwrap();
+    let mut ids: Vec<_> = RULES.iter().map(|rule| format!("        \"{}\"", rule.id)).collect();
+    ids.sort();
+    let after = rest.split_once(']').unwrap().1;
+    assert_current(file, &format!("{before}\"enum\": [\n{}\n      ]{after}", ids.join(",\n")));
+}
+
 fn object(description: &str, properties: Value) -> Value {
     json!({
         "description": description,

@@ -79,3 +79,45 @@ fn the_example_policy_keeps_waivers_and_the_mode_to_one_group() {
     }
     cluster.kubectl(&format!("delete -f {}", example.display())).ok();
 }
+
+#[test]
+fn a_team_is_held_to_the_organisations_policy_as_soon_as_it_is_loaded() {
+    let cluster = Cluster::reused();
+    let team = cluster.labelled_namespace("prod", json!({"tier": "prod"}));
+    let guard = Guard::start(&cluster, "");
+    team.kubectl("create role all --verb=* --resource=analysistemplates,rollouts").ok();
+    team.kubectl("create rolebinding all --role=all --user=dev").ok();
+    let as_dev = |yaml: &str| team.kubectl_with(&["apply", "--as=dev", "-f", "-"], yaml);
+    let manifest = |kind: &str, name: &str, spec: &str| {
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{{spec}}}\n"
+        )
+    };
+    let rollout = |name, weight: u32, template: &str| {
+        let steps = format!(
+            "[{{setWeight: {weight}}}, {{analysis: {{templates: [{{templateName: {template}}}]}}}}]"
+        );
+        let spec = "replicas: 10, progressDeadlineAbort: true, workloadRef: {apiVersion: apps/v1, kind: Deployment, name: a}";
+        manifest("Rollout", name, &format!("{spec}, strategy: {{canary: {{steps: {steps}}}}}"))
+    };
+    team.apply(&template("slo", SOUND)).ok();
+    as_dev(&template("own", SOUND)).ok();
+    as_dev(&rollout("old", 50, "own")).ok();
+
+    guard.upgrade(
+        "config: {policies: [{name: production, namespaceSelector: {matchLabels: {tier: prod}}, \
+         message: Ask us., templates: [{name: slo}], exposure: [{atMost: 10}]}]}",
+    );
+    guard.replica().wait_for_log(&["config reloaded"]);
+    as_dev(&rollout("new", 10, "own")).denied("required-template").failed_with("Ask us.");
+    as_dev(&rollout("new", 50, "slo")).denied("exposed-before-analysis").failed_with("sends 50%");
+    as_dev(&rollout("old", 40, "own")).warned("required-template");
+
+    as_dev(&manifest("AnalysisTemplate", "wrapper", "templates: [{templateName: slo}]")).ok();
+    as_dev(&rollout("new", 10, "wrapper")).quiet();
+    let emptied = manifest("AnalysisTemplate", "wrapper", "templates: [{templateName: own}]");
+    let try_it =
+        || team.kubectl_with(&["apply", "--as=dev", "--dry-run=server", "-f", "-"], &emptied);
+    wait_until("the cache to hold the Rollout", || !try_it().succeeded());
+    as_dev(&emptied).denied("required-template").failed_with("new break policy");
+}
