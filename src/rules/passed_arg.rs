@@ -55,6 +55,22 @@ impl<'a> PassedArg<'a> {
             || family(field).is_some_and(|it| family(&self.field) == Some(it))
     }
 
+    /// Moves a finding about `field` to the caller's arg that fills it, or else to the template.
+    pub fn place(
+        run: &RunScope<'a>,
+        metric: &MetricScope<'_>,
+        field: &FieldPath,
+        finding: &mut Finding,
+    ) {
+        match Self::all(run, metric)
+            .into_iter()
+            .find(|arg| arg.field == *field && arg.is_whole_field)
+        {
+            Some(arg) => arg.take_blame(run, metric, finding),
+            None => run.place_in(metric.member, finding),
+        }
+    }
+
     /// Moves a finding about a field of `metric` to this arg, in place of [`RunScope::place_in`].
     pub fn take_blame(&self, run: &RunScope<'_>, metric: &MetricScope<'_>, finding: &mut Finding) {
         let is_own_field = finding.path == metric.path().join(&self.field);

@@ -197,6 +197,30 @@ fn exposure_goes_by_real_traffic_and_by_time_that_is_certain_to_pass() {
 }
 
 #[test]
+fn a_gate_that_is_partly_muted_or_has_lost_its_pods_does_not_end_a_cap() {
+    let both = format!("{}, {}", web("a", "count: 9, interval: 1m"), web("b", ""));
+    let both = template("both", &format!("metrics: [{both}]"));
+    let guard = guard("templates: [{name: both}], exposure: [{atMost: 10, untilAnalysedFor: 5m}]");
+    let gate = |more| format!("{{analysis: {{templates: [{{templateName: both}}], {more}}}}}");
+    let (muted, real) = (gate("dryRun: [{metricName: b}]"), gate(""));
+    let late = routed(&format!("steps: [{{setWeight: 10}}, {muted}, {{setWeight: 100}}, {real}]"));
+    assert_denied(&guard, &both, &late, "exposed-before-analysis", "before metric \"b\"");
+    let experiment = "{experiment: {duration: 1m, templates: [{name: new, specRef: canary}], \
+                      analyses: [{name: a, templateName: both, requiredForCompletion: true}]}}";
+    let short = routed(&format!("steps: [{experiment}]"));
+    assert_denied(&guard, &both, &short, "exposed-before-analysis", "after 1m30s of analysis");
+}
+
+#[test]
+fn a_siblings_waiver_does_not_excuse_the_rollout() {
+    let waiver = "{name: own, annotations: {waive.rollout-guard.io/required-template: mine}}\n";
+    let own =
+        template("own", &format!("metrics: [{}]", web("m", ""))).replace("{name: own}\n", waiver);
+    let rollout = gated("templates: [{templateName: own}]");
+    assert_denied(&guard(REQUIRED), &own, &rollout, "required-template", "No analysis");
+}
+
+#[test]
 fn only_a_metric_that_is_shown_to_fail_or_a_required_one_ends_a_cap() {
     let plugin = template("own", "metrics: [{name: m, provider: {plugin: {a/b: {}}}}]");
     let sound = template("own", &format!("metrics: [{}]", web("m", "")));

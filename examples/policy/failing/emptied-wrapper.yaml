@@ -22,8 +22,7 @@ spec:
                   - {name: smoke, image: "registry.example.com/shop/smoke:1"}
 ---
 # expect: deny required-template production
-# expect: deny exposed-before-analysis production  # over 10%
-# expect: deny exposed-before-analysis production  # over 25%
+# expect: deny exposed-before-analysis production
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:

@@ -1,8 +1,7 @@
 # Without requiredForCompletion, the experiment ends at its duration and the gate counts as passed.
 # expect: deny required-template production
 # expect: deny experiment-outruns-analysis
-# expect: deny exposed-before-analysis production  # over 10%
-# expect: deny exposed-before-analysis production  # over 25%
+# expect: deny exposed-before-analysis production
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:

@@ -1,8 +1,7 @@
 # The background analysis waits for a step that does not exist.
 # expect: deny required-template production
 # expect: deny background-never-starts
-# expect: deny exposed-before-analysis production  # over 10%
-# expect: deny exposed-before-analysis production  # over 25%
+# expect: deny exposed-before-analysis production
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:

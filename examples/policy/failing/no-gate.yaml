@@ -1,7 +1,6 @@
 # Pauses, and no analysis.
 # expect: deny required-template production
-# expect: deny exposed-before-analysis production  # over 10%
-# expect: deny exposed-before-analysis production  # over 25%
+# expect: deny exposed-before-analysis production
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:

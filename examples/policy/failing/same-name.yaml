@@ -17,8 +17,7 @@ spec:
           query: max(shop_queue_length{track="canary"})
 ---
 # expect: deny required-template production
-# expect: deny exposed-before-analysis production  # over 10%
-# expect: deny exposed-before-analysis production  # over 25%
+# expect: deny exposed-before-analysis production
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:

@@ -1,8 +1,7 @@
 # One dash is missing, so the step ends as soon as the pods are up.
 # expect: deny required-template production
 # expect: deny step-skips-analysis
-# expect: deny exposed-before-analysis production  # over 10%
-# expect: deny exposed-before-analysis production  # over 25%
+# expect: deny exposed-before-analysis production
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:

@@ -1,8 +1,7 @@
 # Nothing waits for background analysis, and the steps end before it can fail.
 # expect: deny required-template production
 # expect: deny background-too-short production
-# expect: deny exposed-before-analysis production  # over 10%
-# expect: deny exposed-before-analysis production  # over 25%
+# expect: deny exposed-before-analysis production
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:

@@ -7,7 +7,7 @@ use super::player::{Flow, Player};
 use super::pods::Sizing;
 use super::{Happening, Hold, NEVER, Outcome, Pods, at_least_zero};
 use crate::argo::{ExperimentSpec, PodSet, Rollout, SiteKind};
-use crate::assess::experiment::{Ending, ending};
+use crate::assess::experiment::{Ending, ending, pods_leave_at};
 
 /// `router` is `None` in a canary that has none.
 pub(super) fn play(
@@ -34,7 +34,11 @@ pub(super) fn play(
     player.record(Happening::ExperimentRuns);
     let plan = player.plan;
     for gate in plan.gates_at(Some(step), SiteKind::Experiment) {
-        let run = player.start(gate);
+        let mut run = player.start(gate);
+        // A required analysis goes on after the pods have left, but watches nothing then.
+        if let Some(length) = pods_leave_at(spec) {
+            run.watches_until = run.watches_until.min(player.now.saturating_add(length));
+        }
         player.runs.push(run);
     }
     wait_for_end(player, spec)?;

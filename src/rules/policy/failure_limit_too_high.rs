@@ -2,8 +2,8 @@
 
 use super::demands::Demands;
 use super::unknown::report_unseen_metrics;
-use crate::argo::Limit;
-use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
+use crate::argo::FieldPath;
+use crate::rules::{Check, Findings, Level, MetricScope, PassedArg, Rule, RunScope};
 use crate::text::{counted, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -25,12 +25,15 @@ fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
                 metric.title(),
                 quoted(demands.policy),
             );
-            let fix = match metric.written.failure_limit {
-                Some(Limit::FromArg) => format!("give its arg a plain value of {most} or less"),
-                _ => format!("set failureLimit: {most}"),
-            };
-            let finding = demands.report(findings, metric.path().at("failureLimit"), message, fix);
-            run.place_in(metric.member, finding.about(&metric.written.name));
+            let path = metric.path().at("failureLimit");
+            let finding =
+                demands.report(findings, path, message, format!("set failureLimit: {most}"));
+            PassedArg::place(
+                run,
+                metric,
+                &FieldPath::of("failureLimit"),
+                finding.about(&metric.written.name),
+            );
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod required_template;
 mod allowed;
 mod change;
 mod demands;
+mod overexposure;
 mod plays;
 mod unknown;
 

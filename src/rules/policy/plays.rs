@@ -8,6 +8,7 @@ use crate::assess::release::{DEFAULT_POD_START, Focus, Options, Release, Scenari
 use crate::rules::{Finding, RolloutScope, RunScope};
 
 /// What a policy finds lacking, before it is put in that policy's name.
+#[derive(Clone)]
 pub(super) struct Breach {
     pub path: FieldPath,
     pub problem: String,
@@ -63,11 +64,11 @@ pub(super) fn rest_on_templates(finding: &mut Finding, scope: &RolloutScope<'_>)
 }
 
 /// Works out each distinct question once, however many policies ask it.
-pub(super) fn once<'m, K: PartialEq, V>(
-    known: &'m mut Vec<(K, V)>,
+pub(super) fn once<K: PartialEq, V>(
+    known: &mut Vec<(K, V)>,
     key: K,
     work: impl FnOnce() -> V,
-) -> &'m V {
+) -> &V {
     let place = known.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
         known.push((key, work()));
         known.len() - 1

@@ -6,7 +6,7 @@ use super::allowed::{Address, Allowed};
 use super::demands::Demands;
 use super::unknown::report_unseen_metrics;
 use crate::argo::{FieldPath, has_placeholder};
-use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
+use crate::rules::{Check, Findings, Level, MetricScope, PassedArg, Rule, RunScope};
 use crate::text::{listed, printable, quoted};
 
 pub static RULE: Rule = Rule::new(
@@ -114,5 +114,6 @@ fn report(
     );
     let finding = demands.report(findings, scope.path().join(&path), message, fix);
     // With the value, so that an old breach excuses no other address or image.
-    run.place_in(scope.member, finding.about(format!("{}: {value}", scope.written.name)));
+    finding.about(format!("{}: {value}", scope.written.name));
+    PassedArg::place(run, scope, &path, finding);
 }

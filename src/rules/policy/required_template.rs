@@ -117,7 +117,12 @@ fn unused(scope: &RolloutScope<'_>, required: &RequiredTemplate) -> Breach {
         };
     }
     let scoped = if is_cluster { ", clusterScope: true" } else { "" };
-    let reference = format!("templates: [{{templateName: {}{scoped}}}]", printable(&required.name));
+    let args =
+        required.settable_args.iter().map(|it| format!("{{name: {}, value: ...}}", printable(it)));
+    let args = Some(Vec::from_iter(args).join(", ")).filter(|args| !args.is_empty());
+    let args = args.map(|args| format!(", args: [{args}]")).unwrap_or_default();
+    let reference =
+        format!("templates: [{{templateName: {}{scoped}}}]{args}", printable(&required.name));
     let (path, fix) = match scope.rollout.spec.strategy.blue_green {
         Some(_) => {
             ("spec.strategy.blueGreen", format!("add prePromotionAnalysis: {{{reference}}}"))
@@ -182,7 +187,7 @@ fn unstopped(
     if let Some((gate, miss)) = closest.filter(|_| release.outcome == Outcome::Promoted) {
         let run = &scope.runs[gate];
         let problem = format!(
-            "{failing} is promoted by {}: {}",
+            "{failing} is promoted in spite of {}: {}",
             wording.gate(gate),
             wording.miss(gate, miss)
         );
@@ -212,7 +217,9 @@ fn remedy(cause: Cause, run: &RunScope<'_>) -> &'static str {
     match cause {
         Cause::Dropped => "move the analysis into a step of its own",
         Cause::NeverStarted => "lower startingStep, to the step after the first setWeight",
-        Cause::NoCanaryPod => "put a setWeight step before the analysis",
+        Cause::NoCanaryPod => {
+            "give the new version a pod before the analysis, by setWeight or setCanaryScale"
+        }
         Cause::OnlyStablePods => "give the experiment a template with specRef: canary",
         Cause::CannotFail | Cause::LimitTooHigh | Cause::LimitDisabled => {
             "pass values with which the metric can fail, or mend the template"
