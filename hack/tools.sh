@@ -33,6 +33,10 @@ describe() {
       version=4.2.0 conda=kubernetes-helm
       url=https://get.helm.sh/helm-v$version-linux-$arch.tar.gz sums=$url.sha256sum
       ;;
+    kustomize)
+      version=5.8.1 base=$github/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv$version
+      url=$base/kustomize_v${version}_linux_$arch.tar.gz sums=$base/checksums.txt
+      ;;
     actionlint)
       version=1.7.12 base=$github/rhysd/actionlint/releases/download/v$version/actionlint_$version
       url=${base}_linux_$arch.tar.gz sums=${base}_checksums.txt
@@ -73,6 +77,7 @@ is_suitable() {
       ((${client:-0} >= ${server:-0} - 1 && ${client:-0} <= ${server:-0} + 1))
       ;;
     helm) [[ $("$path" version --short 2>/dev/null) == v4.* ]] ;;
+    kustomize) [[ $("$path" version 2>/dev/null) == v5.* ]] ;;
   esac
 }
 

@@ -7,6 +7,7 @@ pub mod api;
 mod compat;
 mod engine;
 mod parallel;
+mod render;
 
 // The paths under these were released, so they stay public; `compat` holds those that have moved.
 #[doc(hidden)]

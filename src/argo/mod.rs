@@ -31,6 +31,7 @@ mod site;
 mod sources;
 pub mod strategy;
 mod template;
+mod variable;
 mod version;
 
 pub use analysis_run::{AnalysisRun, MetricResult, Phase};
@@ -58,4 +59,5 @@ pub use replica_set::ReplicaSet;
 pub use rollout::Rollout;
 pub use site::{Site, SiteKind};
 pub use template::{MetricRule, Template, TemplateRef};
+pub(crate) use variable::{has_variable, variables};
 pub use version::{ArgoVersion, Controller, Version, VersionError, VersionRange};

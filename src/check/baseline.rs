@@ -1,14 +1,14 @@
 //! The ratchet for CI: a file of findings that a repository has already, and that no longer fail it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::argo::{Kind, SiteKind};
+use crate::argo::{Kind, ObjectRef, SiteKind};
 use crate::engine::ratchet::{Mark, covers};
 use crate::files::read_text;
-use crate::report::{Entry, Notice, Report};
+use crate::report::{Entry, Notice, Rendering, Report};
 use crate::rules::Level;
 use crate::text::{counted, printable};
 
@@ -56,12 +56,20 @@ pub enum BaselineError {
 }
 
 impl Known {
-    fn of(entry: &Entry) -> Self {
+    /// A rendered object goes by the name in its source, which holds whatever overlays come and go.
+    fn of(entry: &Entry, rendering: &Rendering) -> Self {
+        let trace = rendering.trace(entry);
+        let object = trace.and_then(|it| it.names.first()).unwrap_or(&entry.finding.object);
+        let known = Self::named(entry, object);
+        Self { file: trace.map_or(known.file, |trace| trace.source.clone()), ..known }
+    }
+
+    fn named(entry: &Entry, object: &ObjectRef) -> Self {
         let finding = &entry.finding;
         let identity = Identity {
-            kind: finding.object.kind,
-            namespace: finding.object.namespace.clone(),
-            name: finding.object.name.clone(),
+            kind: object.kind,
+            namespace: object.namespace.clone(),
+            name: object.name.clone(),
             rule: finding.rule.id.to_owned(),
             policy: finding.rule.policy.map(str::to_owned),
             site: finding.subject.site,
@@ -74,7 +82,12 @@ impl Known {
 
 impl Baseline {
     pub fn of(report: &Report) -> Self {
-        let mut findings: Vec<_> = report.entries.iter().map(Known::of).collect();
+        Self::of_rendered(report, &Rendering::default())
+    }
+
+    pub(crate) fn of_rendered(report: &Report, rendering: &Rendering) -> Self {
+        let mut findings: Vec<_> =
+            report.entries.iter().map(|it| Known::of(it, rendering)).collect();
         findings.sort();
         Self { version: VERSION, findings }
     }
@@ -104,9 +117,10 @@ impl Baseline {
     pub(crate) fn prune(
         &mut self,
         report: &Report,
+        rendering: &Rendering,
         would_show: impl Fn(&str, Level) -> bool,
     ) -> usize {
-        let used: HashSet<usize> = self.covering(report).into_iter().flatten().collect();
+        let used: HashSet<usize> = self.covering(report, rendering).into_iter().flatten().collect();
         let before = self.findings.len();
         let mut is_used = (0..before).map(|index| used.contains(&index));
         self.findings.retain(|it| is_used.next() == Some(true) || !would_show(&it.file, it.level));
@@ -115,19 +129,24 @@ impl Baseline {
 
     /// Takes the known findings out of the report. Each covers one, unless its level has risen.
     pub fn subtract_from(self, report: &mut Report) {
-        let covers = self.covering(report);
+        self.subtract_from_rendered(report, &Rendering::default());
+    }
+
+    pub(crate) fn subtract_from_rendered(self, report: &mut Report, rendering: &Rendering) {
+        let covers = self.covering(report, rendering);
         let used: HashSet<usize> = covers.iter().flatten().copied().collect();
-        let mut covers = covers.into_iter();
+        let (mut covers, before) = (covers.into_iter(), report.entries.len());
         report.entries.retain(|_| covers.next().flatten().is_none());
-        report.omitted.baselined = used.len();
+        report.omitted.baselined = before - report.entries.len();
         let unused = self.findings.iter().enumerate().filter(|(index, _)| !used.contains(index));
         report.notes.extend(stale_note(unused.map(|(_, known)| known), report));
     }
 
     /// For each entry of the report, the known finding that covers it. One that names no policy may
     /// be older than the policy that has taken over its rule, so it covers that policy's too.
-    fn covering(&self, report: &Report) -> Vec<Option<usize>> {
-        let mut found: Vec<Known> = report.entries.iter().map(Known::of).collect();
+    fn covering(&self, report: &Report, rendering: &Rendering) -> Vec<Option<usize>> {
+        let mut found: Vec<Known> =
+            report.entries.iter().map(|it| Known::of(it, rendering)).collect();
         let mut covering = covers(&marks(&self.findings), &marks(&found));
         found.iter_mut().for_each(|it| it.identity.policy = None);
         let used: HashSet<usize> = covering.iter().flatten().copied().collect();
@@ -140,7 +159,40 @@ impl Baseline {
         for (at, cover) in open.into_iter().zip(more) {
             covering[at] = cover.map(|cover| spare[cover]);
         }
+        self.cover_rendered(&report.entries, rendering, &mut covering);
         covering
+    }
+
+    /// An entry may have been written for the source as it is, or for any one target's output. One for
+    /// a line of a source covers whatever the targets make of that line.
+    fn cover_rendered(
+        &self,
+        entries: &[Entry],
+        rendering: &Rendering,
+        covering: &mut [Option<usize>],
+    ) {
+        let mut by_identity = HashMap::<_, Vec<usize>>::new();
+        for (index, known) in self.findings.iter().enumerate() {
+            by_identity.entry(&known.identity).or_default().push(index);
+        }
+        let users = covering.iter().zip(entries).filter_map(|(at, entry)| Some(((*at)?, entry)));
+        let mut users: HashMap<_, _> = users.collect();
+        for (entry, cover) in entries.iter().zip(covering).filter(|(_, cover)| cover.is_none()) {
+            let names = rendering.trace(entry).into_iter().flat_map(|trace| &trace.names);
+            let identities = names.map(|name| Known::named(entry, name).identity);
+            let identities =
+                identities.flat_map(|it| [it.clone(), Identity { policy: None, ..it }]);
+            let is_free = |index: &usize| {
+                let is_of_same_line = |user: &&Entry| {
+                    user.location == entry.location && user.finding.object != entry.finding.object
+                };
+                self.findings[*index].level >= entry.finding.level
+                    && users.get(index).is_none_or(is_of_same_line)
+            };
+            *cover =
+                identities.filter_map(|it| by_identity.get(&it)).flatten().copied().find(is_free);
+            users.extend(cover.map(|index| (index, entry)));
+        }
     }
 }
 

@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::index::{Index, SeenFrom};
-use super::input::Input;
+use super::input::{ArgoItem, Input, Item};
 use super::key::Key;
-use crate::argo::{Lookup, Object, ObjectRef, Site, Template, TemplateRef, Templates};
+use crate::argo::{
+    Lookup, Object, ObjectRef, Site, Template, TemplateRef, Templates, has_variable,
+};
 
 type Fetched = HashMap<ObjectRef, Option<Arc<Template>>>;
 
@@ -56,6 +58,18 @@ impl View<'_> {
         self.checked.key_of(id).filter(|_| !is_outside)
     }
 
+    /// The template as a file has it, checked or for reference.
+    pub fn item<'i>(&self, input: &'i Input, id: &ObjectRef) -> Option<&'i ArgoItem> {
+        let (files, key) = match self.key_of(id) {
+            Some(key) => (&input.files, key),
+            None => (&input.surroundings.files, self.for_reference.key_of(id)?),
+        };
+        match files.get(key.file)?.items.get(key.item)? {
+            (_, Item::Argo(item)) => Some(item),
+            _ => None,
+        }
+    }
+
     /// The input is what will be applied, so its `own` gives way only where it is absent or a guess.
     fn in_place_of(&self, own: &Lookup, id: &ObjectRef) -> Option<Lookup> {
         if matches!(own, Lookup::Found(_) | Lookup::Unknown) {
@@ -89,6 +103,7 @@ impl Input {
                             open.extend(it.spec.templates.iter().cloned());
                         }
                     }
+                    Lookup::Missing if has_variable(&id.name) || has_variable(&id.namespace) => {}
                     Lookup::Missing if !catalogue.fetched.contains_key(&id) => {
                         missing.insert(id);
                     }

@@ -3,11 +3,11 @@
 use super::input::{Input, Selection};
 use super::judge::judge_all;
 use super::key::Key;
-use super::locate::locate;
-use super::undecided;
+use super::locate::{locate, trace};
+use super::{merge, undecided};
 use crate::argo::FieldPath;
 use crate::engine::{Engine, SetJudgement, TooLarge};
-use crate::report::{Checked, Entry, Notice, Omitted, Report};
+use crate::report::{Checked, Entry, FullReport, Notice, Omitted, Rendering, Report};
 use crate::rules::Level;
 
 #[derive(Clone, Copy)]
@@ -19,15 +19,23 @@ pub(crate) struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    pub fn report(&self, input: &Input) -> Report {
+    pub fn report(&self, input: &Input) -> FullReport {
         self.report_of(judge_all(input, self.engine, self.lowest), input)
     }
 
-    pub(super) fn report_of(&self, judgement: SetJudgement<Key>, input: &Input) -> Report {
+    pub(super) fn report_of(&self, judgement: SetJudgement<Key>, input: &Input) -> FullReport {
         let places: Vec<_> = judgement.findings.iter().map(|(key, f)| (*key, &f.path)).collect();
-        let located = locate(input, &places).into_iter().zip(judgement.findings);
-        let mut entries: Vec<_> =
-            located.map(|(location, (_, finding))| Entry { finding, location }).collect();
+        let traced = trace(input, &places).into_iter().zip(judgement.findings);
+        let found =
+            traced.map(|((location, trace), (_, finding))| (Entry { finding, location }, trace));
+        let (mut entries, mut rendering) = (Vec::new(), Rendering::default());
+        (rendering.rendered, rendering.unrendered) = input.targets();
+        for (entry, trace) in
+            merge::across_targets(found.collect(), input, self.selection.namespace)
+        {
+            trace.into_iter().for_each(|trace| rendering.add(&entry, trace));
+            entries.push(entry);
+        }
         entries.sort_by(|a, b| a.location.cmp(&b.location));
 
         let (mut checked, mut failures) = (Vec::new(), Vec::new());
@@ -41,27 +49,29 @@ impl Checker<'_> {
                     fail(FieldPath::default(), &TooLarge);
                 }
                 Ok(_) => {
-                    let file = Some(file.source.name.clone());
+                    let file = input.place(key).map(|place| file.name_at(place).to_owned());
                     checked.push(Checked { object: item.id.clone(), file });
                 }
             }
         }
         let mut errors = errors(input, &failures);
         if checked.is_empty() && errors.is_empty() {
-            errors.push(Notice::new(
-                "found no Rollout, AnalysisTemplate, ClusterAnalysisTemplate or Experiment to check",
-            ));
+            errors.push(Notice::new(match input.targets().1.is_empty() {
+                true => "found no Rollout, AnalysisTemplate, ClusterAnalysisTemplate or Experiment to check",
+                false => "nothing is left to check without what could not be rendered",
+            }));
         }
         let omitted =
             Omitted { advice: judgement.hidden, waived: judgement.waived, ..Omitted::default() };
-        Report {
+        let report = Report {
             entries,
             errors,
             notes: [input.notes.clone(), undecided::notes(input, self.engine)].concat(),
             checked,
             omitted,
             ..Report::default()
-        }
+        };
+        FullReport { rendering, ..report.into() }
     }
 }
 
@@ -72,5 +82,6 @@ fn errors(input: &Input, failures: &[(Key, FieldPath, String)]) -> Vec<Notice> {
     let failures = located.map(|(location, (.., why))| Notice { location, message: why.clone() });
     let mut errors: Vec<_> = input.errors.iter().cloned().chain(failures).collect();
     errors.sort();
+    errors.dedup();
     errors
 }

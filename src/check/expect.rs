@@ -42,7 +42,7 @@ impl Checker<'_> {
         judgement.findings.retain(|(_, finding)| finding.level >= self.lowest);
         judgement.findings.iter_mut().for_each(|(_, finding)| mark_unexpected(finding));
 
-        let mut report = self.report_of(judgement, input);
+        let mut report = self.report_of(judgement, input).report;
         let unexpected = report.entries.len();
         report.entries.extend(unmet.into_values().flatten().map(Expected::into_entry));
         report.entries.sort_by(|a, b| a.location.cmp(&b.location));

@@ -1,17 +1,21 @@
-//! Everything that the paths hold, as typed objects. No text is kept.
+//! Everything that the paths hold, as typed objects. The text of plain files is not kept.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::key::Key;
+use super::rendered::{Rendered, Renders};
 use super::sources::Sources;
+use super::stand_ins::StandIns;
 use super::surroundings::Surroundings;
 use crate::argo::{ArgoVersion, Kind, Labels, Object, ObjectRef, Unreadable};
-use crate::files::{self, Decoded, Place, Source, Written};
+use crate::files::{self, Decoded, Place, Source, Variables, Written};
+use crate::render::{Mode, Settings};
 use crate::report::Notice;
 use crate::rules::{Finding, duplicate_key, unknown_fields};
 
@@ -26,10 +30,22 @@ pub struct Selection<'a> {
     pub version: ArgoVersion,
 }
 
+/// All that the released [`Selection`] has no field for.
+pub(crate) struct Reading<'a> {
+    /// Their objects can be referred to, and are not checked.
+    pub references: &'a [PathBuf],
+    pub variables: &'a Arc<Variables>,
+    pub render: Settings,
+    /// Is told how many targets are rendered, and how many there are.
+    pub progress: &'a (dyn Fn(usize, usize) + Sync),
+}
+
 pub struct Input {
     /// What is checked.
     pub(super) files: Vec<File>,
     pub(crate) surroundings: Surroundings,
+    /// `None` if rendering is off.
+    pub(super) renders: Option<Renders>,
     pub notes: Vec<Notice>,
     pub errors: Vec<Notice>,
 }
@@ -41,6 +57,8 @@ pub(super) struct File {
     pub is_skipped: bool,
     /// The text after `--fix`, until it is written.
     pub edited: Option<Decoded>,
+    pub variables: Arc<Variables>,
+    pub rendered: Option<Box<Rendered>>,
 }
 
 pub(super) enum Item {
@@ -54,40 +72,67 @@ pub(super) struct ArgoItem {
     /// What only the text shows: unknown fields, unquoted text and duplicate keys.
     pub of_text: Vec<Finding>,
     pub fingerprint: u64,
+    pub stand_ins: Box<StandIns>,
 }
 
 impl Input {
+    /// Reads files as they are, and renders nothing.
     pub fn read(selection: Selection<'_>) -> Self {
-        Self::read_with(selection, &[])
+        let render = Settings { mode: Mode::Off, ..Settings::default() };
+        let variables = &Arc::default();
+        Self::read_with(
+            selection,
+            Reading { references: &[], variables, render, progress: &|_, _| () },
+        )
     }
 
-    /// The objects in `references` can be referred to, and are not checked.
-    pub(crate) fn read_with(selection: Selection<'_>, references: &[PathBuf]) -> Self {
-        let Sources { checked, for_reference, errors } = Sources::find(selection, references);
+    pub(crate) fn read_with(selection: Selection<'_>, reading: Reading<'_>) -> Self {
+        let Sources { checked, for_reference, errors } =
+            Sources::find(selection, reading.references);
         let surroundings = Surroundings::default();
-        let mut input = Self { files: Vec::new(), surroundings, notes: Vec::new(), errors };
-        input.files = input.parse(checked, selection);
-        input.surroundings.files = input.parse(for_reference, selection);
+        let mut input =
+            Self { files: Vec::new(), surroundings, renders: None, notes: Vec::new(), errors };
+        if reading.render.mode == Mode::Off {
+            input.files = input.parse(checked, selection, reading.variables);
+            input.surroundings.files = input.parse(for_reference, selection, reading.variables);
+        } else {
+            input.render(checked, for_reference, selection, &reading);
+        }
         input.errors.extend(input.surroundings.unreadable());
         input
     }
 
-    fn parse(&mut self, sources: Vec<Source>, selection: Selection<'_>) -> Vec<File> {
-        let manifests = files::read_all_written(&sources, |written| Item::of(written, selection));
+    pub(super) fn parse(
+        &mut self,
+        sources: Vec<Source>,
+        selection: Selection<'_>,
+        variables: &Arc<Variables>,
+    ) -> Vec<File> {
+        let manifests =
+            files::read_all_written(&sources, |written| Item::of(written, selection, variables));
         let files = sources.into_iter().zip(manifests).map(|(source, mut manifest)| {
             let is_skipped = !manifest.notes.is_empty();
             self.notes.extend(manifest.notes);
             self.errors.extend(manifest.errors);
             manifest.objects.shrink_to_fit();
-            File { source, items: manifest.objects, is_skipped, edited: None }
+            File {
+                items: manifest.objects,
+                is_skipped,
+                ..File::empty(source, Arc::clone(variables))
+            }
         });
         files.collect()
     }
 
     /// The names of the files that were checked.
     pub(crate) fn into_names(self) -> HashSet<String> {
-        let read = self.files.into_iter().filter(|file| !file.is_skipped);
-        read.map(|file| file.source.name).collect()
+        let mut names = self.sources_of_targets();
+        let read = self.files.into_iter().filter(|it| !it.is_skipped && it.target().is_none());
+        for file in read {
+            names.extend(file.items.iter().map(|(place, _)| file.name_at(place).to_owned()));
+            names.insert(file.source.name);
+        }
+        names
     }
 
     /// Each of Argo's objects, or why it cannot be read.
@@ -122,8 +167,20 @@ pub(super) fn argo_items(files: &[File]) -> impl Iterator<Item = (Key, &File, &A
 }
 
 impl File {
+    pub fn empty(source: Source, variables: Arc<Variables>) -> Self {
+        Self {
+            source,
+            items: Vec::new(),
+            is_skipped: false,
+            edited: None,
+            variables,
+            rendered: None,
+        }
+    }
+
     pub fn path(&self) -> &Path {
-        self.source.path().unwrap_or(Path::new(&self.source.name))
+        let rendered = self.rendered.as_ref().map(|rendered| rendered.path.as_path());
+        rendered.or(self.source.path()).unwrap_or(Path::new(&self.source.name))
     }
 
     pub fn text(&self) -> io::Result<Decoded> {
@@ -132,16 +189,18 @@ impl File {
 }
 
 impl Item {
-    pub fn of(written: Written, selection: Selection<'_>) -> Self {
-        let value = &written.value;
+    pub fn of(mut written: Written, selection: Selection<'_>, variables: &Variables) -> Self {
+        let value = &mut written.value;
+        let substituted = variables.substitute(value);
+        let kind = value["kind"].as_str().and_then(Kind::from_name);
+        let read = kind.map(|kind| StandIns::read(kind, selection.namespace, value, substituted));
         let metadata = &value["metadata"];
         let text = |key| metadata[key].as_str().filter(|text| !text.is_empty());
         let name = text("name").or(text("generateName")).unwrap_or_default();
-        let Some(kind) = value["kind"].as_str().and_then(Kind::from_name) else {
+        let Some((kind, (object, stand_ins))) = kind.zip(read) else {
             let labels = Labels::deserialize(&metadata["labels"]).unwrap_or_default();
             return Self::Namespace { name: name.to_owned(), labels };
         };
-        let object = Object::from_value(kind, selection.namespace, value);
         let id = match &object {
             Ok(object) => object.id().clone(),
             Err(_) => ObjectRef::new(kind, text("namespace").unwrap_or(selection.namespace), name),
@@ -156,6 +215,7 @@ impl Item {
         if kind.is_template() {
             (&value["spec"], &metadata["annotations"]).hash(&mut hasher);
         }
-        Self::Argo(ArgoItem { id, object, of_text, fingerprint: hasher.finish() })
+        let stand_ins = Box::new(stand_ins);
+        Self::Argo(ArgoItem { id, object, of_text, fingerprint: hasher.finish(), stand_ins })
     }
 }

@@ -11,11 +11,15 @@ mod input;
 mod judge;
 mod key;
 mod locate;
+mod merge;
 mod namespaces;
+mod rendered;
 mod rollouts;
 mod sources;
+mod stand_ins;
 mod surroundings;
 mod undecided;
+mod unknowns;
 
 pub use crate::compat::check::*;
 pub use baseline::{Baseline, BaselineError};
@@ -23,3 +27,4 @@ pub use fix::Fixes;
 pub use input::{Input, Selection};
 
 pub(crate) use checker::Checker;
+pub(crate) use input::Reading;

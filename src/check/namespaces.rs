@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::input::{File, Input, Item};
 use super::surroundings::Surroundings;
-use crate::argo::{Labels, ObjectRef};
+use crate::argo::{Labels, ObjectRef, has_variable};
 
 /// Kubernetes gives it to every namespace.
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
@@ -44,7 +44,7 @@ impl<'a> Namespaces<'a> {
             NAME_LABEL if object.namespace.is_empty() => {
                 described.is_some_and(|labels| labels.contains_key(label))
             }
-            NAME_LABEL => true,
+            NAME_LABEL => !has_variable(&object.namespace),
             _ => described.is_some(),
         }
     }
@@ -86,6 +86,7 @@ impl Input {
         let namespaces = Namespaces::of(self);
         let unknown = self.argo_items().filter(|(_, file, item)| {
             item.id.kind.is_namespaced()
+                && !has_variable(&item.id.namespace)
                 && namespaces.described(&item.id.namespace, file.path()).is_none()
         });
         unknown.map(|(.., item)| item.id.namespace.clone()).collect()

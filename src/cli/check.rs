@@ -7,10 +7,13 @@ use std::process::ExitCode;
 use super::check_cluster::ClusterArgs;
 use super::output::{self, ReportArgs};
 use super::policy_args::PolicyArgs;
+use super::render_args::{RenderArgs, read};
+use super::variable_args::VariableArgs;
 use crate::argo::Labels;
 use crate::check::{Baseline, Checker, Input, Selection};
 use crate::files::{display_name, write_atomically};
-use crate::report::{FullReport, Notice, Report};
+use crate::render::Mode;
+use crate::report::{FullReport, Notice, Rendering, Report};
 use crate::rules::Level;
 use crate::text::{counted, quoted};
 
@@ -19,7 +22,8 @@ use crate::text::{counted, quoted};
 Exit status: 0 no denial, 1 a denial, 2 could not check.
 
 Examples:
-  rollout-guard check deploy/
+  rollout-guard check .
+  rollout-guard check deploy/ --render required
   helm template ./chart | rollout-guard check -
   rollout-guard check deploy/ --config policy.yaml --namespace-labels tier=prod --with platform/
   rollout-guard check --argo-version 1.9.1 --fix .")]
@@ -48,6 +52,12 @@ pub struct Args {
 
     #[command(flatten)]
     cluster: ClusterArgs,
+
+    #[command(flatten)]
+    variables: VariableArgs,
+
+    #[command(flatten)]
+    render: RenderArgs,
 
     /// Leave out of folders what matches this pattern, written as in .gitignore
     #[arg(long, value_name = "PATTERN")]
@@ -114,43 +124,51 @@ fn check(args: &Args) -> Result<FullReport, Notice> {
         version: engine.version,
     };
     let check = Checker { selection, engine, lowest: args.report.lowest() };
-    let mut input = Input::read_with(selection, &args.with);
+    let mut settings = args.render.settings(&config, args.policy.config.as_deref());
+    // Rendering drops the comments.
+    if args.expect {
+        settings.mode = Mode::Off;
+    }
+    let mut input = read(selection, &args.with, &args.variables.given(), settings);
     let given = args.namespace_labels.iter().cloned();
     input.surroundings.assumed_labels =
         given.reduce(|all, more| all.into_iter().chain(more).collect());
     // A namespace's mode decides whether its objects get defaults.
     let needs_labels = args.fix || args.diff || !engine.selectors().is_empty();
     args.cluster.complete(&mut input, needs_labels)?;
-    let mut report = match (args.diff, args.fix) {
+    let FullReport { mut report, rendering, .. } = match (args.diff, args.fix) {
         (true, _) => print_diff(&check, &mut input)?,
         (false, true) => check.write(check.fix(&mut input), &mut input),
-        (false, false) if args.expect => check.report_differences(&input),
+        (false, false) if args.expect => check.report_differences(&input).into(),
         (false, false) => check.report(&input),
     };
+    report.notes.extend(input.note_on_variables("what depends on that is not checked"));
     let read = input.into_names();
     if let Some((baseline, path)) = baseline.as_mut().zip(args.baseline.as_deref())
         && args.prune_baseline
     {
-        prune_baseline(baseline, path, args, &read, &mut report);
+        prune_baseline(baseline, path, args, &read, &mut report, &rendering);
     }
     report.notes.extend(args.policy.version_note());
-    let written = args.write_baseline.as_deref().map(|path| write_baseline(path, &mut report));
+    let written =
+        args.write_baseline.as_deref().map(|path| write_baseline(path, &mut report, &rendering));
     if let Some(baseline) = baseline.or(written.flatten()) {
-        baseline.subtract_from(&mut report);
+        baseline.subtract_from_rendered(&mut report, &rendering);
     }
-    Ok(FullReport::new(report, &config.organisation))
+    Ok(FullReport { rendering, ..FullReport::new(report, &config.organisation) })
 }
 
 /// The report is of the files as they stay.
-fn print_diff(check: &Checker<'_>, input: &mut Input) -> Result<Report, Notice> {
-    let mut report = check.report(input);
+fn print_diff(check: &Checker<'_>, input: &mut Input) -> Result<FullReport, Notice> {
+    let mut full = check.report(input);
+    let report = &mut full.report;
     let fixes = check.fix(input);
     let (patch, obstacles) = fixes.patch(input);
     output::print(&patch)?;
     report.notes.extend(fixes.notes(input).into_iter().chain(obstacles));
     let files = counted(fixes.file_count(), "file");
     report.notes.push(Notice::new(format!("--fix would change {files}")));
-    Ok(report)
+    Ok(full)
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline, Notice> {
@@ -169,8 +187,8 @@ fn refuse_other_file(path: &Path) -> Result<(), Notice> {
     Ok(())
 }
 
-fn write_baseline(path: &Path, report: &mut Report) -> Option<Baseline> {
-    let baseline = Baseline::of(report);
+fn write_baseline(path: &Path, report: &mut Report, rendering: &Rendering) -> Option<Baseline> {
+    let baseline = Baseline::of_rendered(report, rendering);
     save_baseline(&baseline, path, report).then_some(baseline)
 }
 
@@ -181,6 +199,7 @@ fn prune_baseline(
     args: &Args,
     read: &HashSet<String>,
     report: &mut Report,
+    rendering: &Rendering,
 ) {
     let folders: Vec<_> = args.paths.iter().map(|path| display_name(path)).collect();
     let is_deleted = |file: &Path| {
@@ -190,7 +209,7 @@ fn prune_baseline(
         };
         folders.iter().any(holds_it) && file.try_exists().is_ok_and(|exists| !exists)
     };
-    let pruned = baseline.prune(report, |file, level| {
+    let pruned = baseline.prune(report, rendering, |file, level| {
         level >= args.report.lowest() && (read.contains(file) || is_deleted(Path::new(file)))
     });
     if pruned == 0 || save_baseline(baseline, path, report) {

@@ -7,10 +7,12 @@ mod explain;
 mod output;
 mod policy_args;
 mod progress;
+mod render_args;
 mod serve;
 mod simulate;
 mod simulate_release;
 mod tls_args;
+mod variable_args;
 
 use std::process::ExitCode;
 

@@ -80,6 +80,7 @@ pub fn print_report(report: impl Into<FullReport>, args: &ReportArgs) -> ExitCod
 
 pub fn print_failing_on(level: Level, mut full: FullReport, args: &ReportArgs) -> ExitCode {
     full.report.fail_on = level;
+    full.fit_to(args.format);
     let report = &full.report;
     let findings = full.render(args.format, args.colour.is_on(&io::stdout()));
     if args.format != Format::Github {

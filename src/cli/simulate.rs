@@ -6,11 +6,16 @@ use std::process::ExitCode;
 
 use super::output::{self, ColourArgs};
 use super::policy_args::outside_the_model;
+use super::render_args::{self, RenderArgs};
 use super::simulate_release::ReleaseArgs;
+use super::variable_args::VariableArgs;
 use crate::argo::{ArgoVersion, Kind, Object, Version};
 use crate::check::{Input, Selection};
-use crate::report::Notice;
+use crate::files::read_full_config;
+use crate::render::Settings;
+use crate::report::{Notice, Unrendered};
 use crate::simulate::{self, Choice, Event};
+use crate::text::printable;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -44,6 +49,20 @@ pub struct Args {
     /// A value for one of the template's args
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = name_and_value)]
     args: Vec<(String, String)>,
+
+    #[command(flatten)]
+    variables: VariableArgs,
+
+    #[command(flatten)]
+    render: RenderArgs,
+
+    /// The overlay, or the chart and its values, if there are several; named as check names it
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+
+    /// The config file, for its render list
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 
     #[command(flatten)]
     release: ReleaseArgs,
@@ -137,11 +156,20 @@ fn is_about_metrics(args: &Args, input: &Input) -> bool {
 }
 
 fn read(args: &Args, version: ArgoVersion) -> Result<Input, Notice> {
-    let input =
-        Input::read(Selection { paths: &args.paths, excluded: &[], namespace: "", version });
+    let selection = Selection { paths: &args.paths, excluded: &[], namespace: "", version };
+    let config = args.config.as_deref().map(read_full_config).transpose()?.unwrap_or_default().0;
+    let settings = args.render.settings(&config, args.config.as_deref());
+    let settings = Settings { only: args.target.clone(), ..settings };
+    let input = render_args::read(selection, &[], &args.variables.given(), settings);
+    if let Some(note) = input.note_on_variables("a Rollout's numbers and pauses are taken as low") {
+        output::note(&note);
+    }
     let skipped = input.notes.first().filter(|_| input.objects().next().is_none());
     if let Some(problem) = input.errors.first().or(skipped) {
         return Err(problem.clone());
+    }
+    for Unrendered { target, message } in input.targets().1 {
+        output::note(&Notice::new(format!("cannot render {}: {message}", printable(&target))));
     }
     Ok(input)
 }

@@ -135,7 +135,12 @@ impl ReleaseArgs {
             }
             ([], _) => "found no Rollout".to_owned(),
             ([first, rest @ ..], _) if rest.iter().all(|id| id == first) => {
-                format!("{first} is defined more than once; name the files of one")
+                let targets: Vec<_> = input.targets().0.iter().map(|it| quoted(it)).collect();
+                let way = match targets.len() {
+                    0 | 1 => "name the files of one".to_owned(),
+                    _ => format!("choose among {} with --target", listed(&targets, 10)),
+                };
+                format!("{first} is defined more than once; {way}")
             }
             _ => {
                 format!("there are several Rollouts, {}; choose one with --rollout", names(&chosen))

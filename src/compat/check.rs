@@ -12,7 +12,7 @@ pub struct Check<'a> {
 
 impl Check<'_> {
     pub fn report(&self, input: &Input) -> Report {
-        self.checker().report(input)
+        self.checker().report(input).report
     }
 
     pub fn fix(&self, input: &mut Input) -> Fixes {
@@ -20,7 +20,7 @@ impl Check<'_> {
     }
 
     pub fn write(&self, fixes: Fixes, input: &mut Input) -> Report {
-        self.checker().write(fixes, input)
+        self.checker().write(fixes, input).report
     }
 
     fn checker(&self) -> Checker<'_> {

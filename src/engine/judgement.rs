@@ -1,9 +1,12 @@
 //! The rules' findings, at the config's levels and less the waivers.
 
+use std::collections::HashSet;
+
 use super::budget::{Budget, Cost, Effort, TooLarge};
 use super::manifest::Answers;
 use super::nesting::Searched;
 use super::settings::Engine;
+use super::unsubstituted;
 use super::waiver::{self, Void};
 use super::world::World;
 use crate::argo::{Limit, Metadata, Metric, Object, has_placeholder};
@@ -18,6 +21,16 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// What the object's own waivers, or its templates', excuse.
     pub waived: Vec<Waived>,
+}
+
+impl Judgement {
+    /// The findings that `other` has too, word for word.
+    pub(super) fn shared_with(mut self, other: Self) -> Self {
+        let theirs: HashSet<_> =
+            other.findings.iter().map(|it| (&it.path, &it.message, it.level)).collect();
+        self.findings.retain(|it| theirs.contains(&(&it.path, &it.message, it.level)));
+        self
+    }
 }
 
 /// A finding that a waiver excuses.
@@ -59,6 +72,7 @@ impl Engine<'_> {
             return (self.effort == Effort::Full).then(refusal).flatten().ok_or(TooLarge);
         };
 
+        unsubstituted::explain(&mut findings, object, world.templates);
         let of_rules = findings.len();
         for (id, text) in object.metadata().waivers() {
             let is_unused = || {

@@ -23,6 +23,7 @@ mod settings;
 mod skip;
 mod standing;
 mod unjudged;
+mod unsubstituted;
 mod users;
 mod versions;
 mod waiver;

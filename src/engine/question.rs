@@ -15,6 +15,8 @@ use crate::rules::{Finding, HistoryScope};
 pub(crate) enum Question<'a> {
     /// An object among all the others, as in files or a cluster: nothing is capped.
     Object(&'a Object),
+    /// An object that may be any of these: only what holds for all of them is found.
+    AnyOf(&'a [Object]),
     /// What only its text shows, such as a misspelt field. These get their levels and waivers.
     Text {
         metadata: &'a Metadata,
@@ -51,6 +53,11 @@ impl Engine<'_> {
         let budget = &Budget::new(self.effort);
         match question {
             Question::Object(object) => self.judge_object(object, world, budget, searched),
+            Question::AnyOf(objects) => {
+                let judge = |it| self.judge_among(Question::Object(it), world, searched);
+                let each = objects.iter().map(judge).collect::<Result<Vec<_>, _>>()?;
+                Ok(each.into_iter().reduce(Judgement::shared_with).unwrap_or_default())
+            }
             Question::Text { metadata, findings } => {
                 Ok(self.apply(findings.to_vec(), metadata, world))
             }

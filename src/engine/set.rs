@@ -24,6 +24,11 @@ pub(crate) trait ObjectSet: Sync {
 
     /// The object that `from` means by `other`.
     fn resolve(&self, from: Self::Key, other: &ObjectRef) -> Option<Self::Key>;
+
+    /// The last word on a finding about an object: whether it stands, and in what form.
+    fn revise(&self, _key: Self::Key, _finding: &mut Finding) -> bool {
+        true
+    }
 }
 
 pub(crate) struct SetJudgement<K> {
@@ -58,7 +63,9 @@ impl Engine<'_> {
                 .with_effort(effort)
                 .judge_among(question, world, &searched)
             {
-                Ok(judgement) => {
+                Ok(mut judgement) => {
+                    judgement.findings.retain_mut(|it| set.revise(*key, it));
+                    judgement.waived.retain_mut(|it| set.revise(*key, &mut it.finding));
                     part.waived += judgement.waived.len();
                     let findings = judgement.findings.into_iter();
                     part.claims.extend(findings.map(|it| Claim::new(*key, it, lowest, resolve)));

@@ -74,6 +74,8 @@ pub enum Looks {
     Partial,
     /// It makes no sense but as a patch.
     Patch,
+    /// It has a status, and too little else to have come from a cluster.
+    Assertion,
 }
 
 impl Looks {
@@ -82,7 +84,13 @@ impl Looks {
         let lacks = |keys: &[&str]| keys.iter().all(|key| spec.get(key).is_none());
         let is_rollout = object["kind"] == "Rollout";
         let mut metrics = spec["metrics"].as_array().into_iter().flatten();
-        if has_directive(object) || is_rollout && lacks(&["strategy", "selector", "workloadRef"]) {
+        if object.get("status").is_some()
+            && lacks(&["strategy", "selector", "workloadRef", "metrics", "templates"])
+        {
+            Self::Assertion
+        } else if has_directive(object)
+            || is_rollout && lacks(&["strategy", "selector", "workloadRef"])
+        {
             Self::Patch
         } else if is_rollout && lacks(&["selector", "workloadRef"])
             || !is_rollout && lacks(&["metrics", "templates"])
@@ -101,6 +109,14 @@ fn has_directive(value: &Value) -> bool {
         Value::Array(items) => items.iter().any(has_directive),
         _ => false,
     }
+}
+
+/// kuttl and Chainsaw compare a cluster with the parts of objects in such a file.
+pub fn is_assertion(source: &Source, looks: Looks) -> bool {
+    let file = source.name.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let mut words = file.split(|c: char| !c.is_alphabetic());
+    let is_named_so = words.any(|word| word.starts_with("assert") || word == "errors");
+    source.is_found() && (looks == Looks::Assertion || looks != Looks::Whole && is_named_so)
 }
 
 /// It takes two signs out of three: the content, the file's name and its folder.

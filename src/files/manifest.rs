@@ -6,8 +6,9 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::identify::misnamed;
-use super::kustomize::{Kustomizations, Looks};
+use super::kustomize::{Kustomizations, Looks, is_assertion};
 use super::lines::{LineIndex, slice};
+use super::mention::defines_our_kind;
 use super::yaml::{self, Malformed, Node, Reader};
 use super::{Source, helm};
 use crate::argo::{FieldPath, Kind};
@@ -62,6 +63,13 @@ pub(super) fn read<T>(
         Err(error) if is_found_json && matches!(error.kind(), FileTooLarge | InvalidData) => {
             return Manifest::skipped(source, format!("skipped the file: {error}"));
         }
+        Err(error)
+            if error.kind() == InvalidData
+                && source.is_found()
+                && !source.has_word(Kind::GROUP) =>
+        {
+            return Manifest::default();
+        }
         Err(error) => {
             let error = Notice::in_file(&source.name, format!("cannot read the file: {error}"));
             return Manifest { errors: vec![error], ..Manifest::default() };
@@ -71,7 +79,14 @@ pub(super) fn read<T>(
     if is_found_json && !text.contains("apiVersion") {
         return Manifest::default();
     }
-    let scan = Scan::of(&text, keep);
+    let mut scan = Scan::of(&text, keep);
+    if source.is_found()
+        && scan.ours.is_empty()
+        && !scan.malformed.is_empty()
+        && !defines_our_kind(&text)
+    {
+        scan.malformed.clear();
+    }
     match scan.skip(source, &text, kustomizations) {
         Some(skipped) => skipped,
         None => scan.into_manifest(source, &text),
@@ -177,7 +192,8 @@ impl<T> Scan<T> {
             ranges.iter().any(|range| test(slice(text, range.clone())))
         };
         let broken: Vec<_> = self.malformed.iter().map(|(range, _)| range.clone()).collect();
-        let may_be_ours = !self.ours.is_empty() || mentions_our_kinds(text);
+        let may_be_ours = !self.ours.is_empty()
+            || !broken.is_empty() && text.contains(Kind::GROUP) && defines_our_kind(text);
         if !may_be_ours {
             let is_template = any(&broken, |text| text.contains("{{") || text.contains("{%"));
             return is_template.then(Manifest::default);
@@ -189,6 +205,10 @@ impl<T> Scan<T> {
             || helm::has_foreign_braces(text) && chart().is_some();
         let note = match (is_helm, self.ours.is_empty()) {
             (true, _) => helm::skip_note(chart().as_deref()),
+            _ if any(&broken, has_variable_for_lines) => {
+                "skipped a template in which a variable stands for whole lines; substitute it and pipe the result in".to_owned()
+            }
+            (false, false) if is_assertion(source, self.looks) => return Some(Manifest::default()),
             (false, false) => known.skip_note(source, self.looks)?,
             (false, true) => return None,
         };
@@ -213,10 +233,6 @@ impl<T> Scan<T> {
     }
 }
 
-fn mentions_our_kinds(text: &str) -> bool {
-    let is_our_kind = |line: &str| {
-        let value = line.split_once("kind").map(|(_, value)| value).unwrap_or_default();
-        value.split(|c: char| !c.is_alphanumeric()).any(|word| Kind::from_name(word).is_some())
-    };
-    text.contains(Kind::GROUP) && text.lines().any(is_our_kind)
+fn has_variable_for_lines(text: &str) -> bool {
+    text.lines().map(str::trim).any(|line| line.starts_with("${") && line.ends_with('}'))
 }

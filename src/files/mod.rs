@@ -11,8 +11,10 @@ mod kustomize;
 mod lines;
 mod locate;
 mod manifest;
+mod mention;
 mod replace;
 mod source;
+mod variables;
 mod yaml;
 
 pub use config::read_config;
@@ -28,6 +30,7 @@ pub use yaml::{SyntaxError, parse_documents};
 pub(crate) use comments::{Comment, comments};
 pub(crate) use manifest::{Written, written_in};
 pub(crate) use source::display_name;
+pub(crate) use variables::{Substituted, Variables};
 
 /// What each source holds, keeping of each object only what `keep` makes of it.
 pub fn read_all<T: Send>(

@@ -45,6 +45,15 @@ impl Source {
         Ok(Self { name: display_name(path), origin })
     }
 
+    /// `path` is canonical.
+    pub(crate) fn at(path: &Path, name: String) -> Self {
+        Self { name, origin: Origin::File { path: path.to_owned(), is_found: false } }
+    }
+
+    pub(crate) fn of_text(name: &str, text: &str) -> Self {
+        Self { name: name.to_owned(), origin: Origin::Stream(text.into()) }
+    }
+
     /// `None` for a stream.
     pub fn path(&self) -> Option<&Path> {
         match &self.origin {
@@ -55,6 +64,13 @@ impl Source {
 
     pub(super) fn is_found(&self) -> bool {
         matches!(self.origin, Origin::File { is_found: true, .. })
+    }
+
+    /// Whether a file has this ASCII word in any encoding, or cannot be read to tell.
+    pub(super) fn has_word(&self, word: &str) -> bool {
+        let Some(Ok(mut bytes)) = self.path().map(read_file) else { return true };
+        bytes.retain(|byte| *byte != 0);
+        String::from_utf8_lossy(&bytes).contains(word)
     }
 
     pub fn read(&self) -> io::Result<Decoded> {

@@ -4,6 +4,7 @@ mod config;
 mod config_file;
 mod defaults;
 mod organisation;
+mod render_entry;
 mod selector;
 
 pub use crate::compat::policy::*;
@@ -13,3 +14,4 @@ pub use defaults::{AddedDefault, defaults_for};
 pub use selector::Selector;
 
 pub(crate) use organisation::{FullConfig, Organisation, Policy};
+pub(crate) use render_entry::RenderEntry;

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use regex::Regex;
 
-use super::{Config, Exempt, Selector};
+use super::{Config, Exempt, RenderEntry, Selector};
 use crate::argo::Labels;
 use crate::rules::policy::Demands;
 use crate::rules::{Level, Rule};
@@ -14,6 +14,7 @@ use crate::rules::{Level, Rule};
 pub(crate) struct FullConfig {
     pub config: Config,
     pub organisation: Organisation,
+    pub render: Vec<RenderEntry>,
 }
 
 impl Deref for FullConfig {

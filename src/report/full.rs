@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::compliance::Compliance;
 use super::forecast::Forecast;
-use super::{Format, Report, github, html, json, junit, sarif, text};
+use super::{Format, Rendering, Report, github, html, json, junit, sarif, text};
 use crate::argo::ObjectRef;
 use crate::engine::{Protection, Waiver};
 use crate::policy::Organisation;
@@ -18,6 +18,7 @@ pub(crate) struct FullReport {
     /// `None` if they were not gathered.
     pub waivers: Option<Vec<Waiver>>,
     pub fleet: Option<Fleet>,
+    pub rendering: Rendering,
     /// Worst first; empty unless an audit has policies.
     pub compliance: Vec<Compliance>,
     /// The organisation's own page for each rule id.
@@ -51,6 +52,21 @@ impl FullReport {
     pub fn new(report: Report, organisation: &Organisation) -> Self {
         let links = RULES.iter().filter_map(|rule| Some((rule.id, organisation.link(rule)?)));
         Self { links: links.collect(), ..report.into() }
+    }
+
+    /// A target that was not rendered may leave the exit status alone, but it was not checked.
+    pub fn is_complete(&self) -> bool {
+        self.report.is_complete() && self.rendering.unrendered.is_empty()
+    }
+
+    /// A format with no place of its own for a finding's targets gets them with the fix.
+    pub fn fit_to(&mut self, format: Format) {
+        for entry in &mut self.report.entries {
+            let trace = self.rendering.trace(entry);
+            if let Some(trace) = trace.filter(|_| !matches!(format, Format::Text | Format::Json)) {
+                entry.finding.fix += &format!("\n{}", trace.describe(entry.location.as_ref()));
+            }
+        }
     }
 
     /// Only text has colour, and only text leaves out the notes and errors.

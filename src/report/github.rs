@@ -4,7 +4,7 @@ use super::{FullReport, Location, summary, under_policy};
 use crate::rules::Level;
 use crate::text::printable;
 
-pub fn render(FullReport { report, .. }: &FullReport) -> String {
+pub fn render(full @ FullReport { report, .. }: &FullReport) -> String {
     let findings = report.entries.iter().map(|entry| {
         let kind = match entry.finding.level {
             Level::Deny => "error",
@@ -20,7 +20,10 @@ pub fn render(FullReport { report, .. }: &FullReport) -> String {
     let notices = notices.map(|(kind, notice)| {
         command(kind, "rollout-guard", notice.location.as_ref(), &notice.message)
     });
-    findings.chain(notices).chain([summary::verdict(report) + "\n"]).collect()
+    // A notice is easy to miss in a job that passes.
+    let shortfall = full.rendering.shortfall().filter(|_| report.is_complete());
+    let warning = shortfall.map(|it| command("warning", "rollout-guard", None, &it));
+    findings.chain(notices).chain(warning).chain([summary::verdict(full) + "\n"]).collect()
 }
 
 fn command(kind: &str, title: &str, location: Option<&Location>, message: &str) -> String {

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::compliance::Compliance;
-use super::{Entry, FullReport, Location, Notice, Omitted, summary, waivers};
+use super::{Entry, FullReport, Location, Notice, Omitted, Trace, Unrendered, summary, waivers};
 use crate::argo::{FieldPath, ObjectRef, SiteKind};
 use crate::engine::{self, blocks_a_write};
 use crate::rules::Level;
@@ -19,6 +19,10 @@ struct Document<'a> {
     waivers: Option<Vec<Waiver<'a>>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     compliance: &'a [Compliance],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    targets: &'a [String],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unrendered: &'a [Unrendered],
     summary: Summary,
 }
 
@@ -55,6 +59,8 @@ struct Finding<'a> {
     place: Option<Place<'a>>,
     #[serde(rename = "alsoAffects", skip_serializing_if = "<[_]>::is_empty")]
     also_affects: &'a [ObjectRef],
+    #[serde(flatten)]
+    trace: Option<&'a Trace>,
 }
 
 #[derive(Serialize)]
@@ -88,13 +94,15 @@ pub fn render(full: &FullReport) -> String {
     let report = &full.report;
     pretty(&Document {
         version: 1,
-        findings: report.entries.iter().map(finding).collect(),
+        findings: report.entries.iter().map(|it| finding(it, full.rendering.trace(it))).collect(),
         errors: report.errors.iter().map(message).collect(),
         notes: report.notes.iter().map(message).collect(),
         waivers: full.waivers.as_ref().map(|all| all.iter().map(waiver).collect()),
         compliance: &full.compliance,
+        targets: &full.rendering.rendered,
+        unrendered: &full.rendering.unrendered,
         summary: Summary {
-            complete: report.is_complete(),
+            complete: full.is_complete(),
             objects: report.checked.len(),
             deny: report.count(Level::Deny),
             blocking: report.count_blocking(),
@@ -119,7 +127,7 @@ pub fn pretty(document: &impl Serialize) -> String {
     safe + "\n"
 }
 
-fn finding(entry: &Entry) -> Finding<'_> {
+fn finding<'a>(entry: &'a Entry, trace: Option<&'a Trace>) -> Finding<'a> {
     let finding = &entry.finding;
     Finding {
         rule: finding.rule.id,
@@ -135,6 +143,7 @@ fn finding(entry: &Entry) -> Finding<'_> {
         blocks_write: blocks_a_write(finding),
         place: entry.location.as_ref().map(place),
         also_affects: &finding.also_affects,
+        trace,
     }
 }
 

@@ -12,6 +12,7 @@ mod json;
 mod junit;
 mod overview;
 pub mod policy_report;
+mod rendering;
 mod sarif;
 mod shared;
 mod summary;
@@ -27,6 +28,7 @@ pub use overview::Row;
 pub(crate) use full::{Fleet, FullReport, RolloutRow};
 pub(crate) use html::page as html_page;
 pub(crate) use json::pretty as pretty_json;
+pub(crate) use rendering::{Rendering, Trace, Unrendered};
 
 use crate::argo::ObjectRef;
 use crate::engine::{AtAdmission, blocks_a_write};

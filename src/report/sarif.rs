@@ -31,7 +31,7 @@ struct Run<'a> {
     results: &'a [Entry],
 }
 
-pub fn render(FullReport { report, links, .. }: &FullReport) -> String {
+pub fn render(full @ FullReport { report, links, .. }: &FullReport) -> String {
     let rules = report.entries.iter().map(|entry| (entry.finding.rule.id, entry.finding.rule));
     let rules = rules.collect::<BTreeMap<_, _>>().into_values();
     let rules: Vec<_> = rules.map(|rule| descriptor(rule, links.get(rule.id))).collect();
@@ -42,7 +42,7 @@ pub fn render(FullReport { report, links, .. }: &FullReport) -> String {
     let run = Run {
         tool: json!({"driver": driver}),
         invocations: [json!({
-            "executionSuccessful": report.is_complete(),
+            "executionSuccessful": full.is_complete(),
             "toolExecutionNotifications": errors.chain(notes).collect::<Value>(),
         })],
         column_kind: "unicodeCodePoints",

@@ -2,16 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::{Omitted, Report};
+use super::{FullReport, Omitted, Report};
 use crate::rules::Level;
 use crate::text::{counted, listed};
 
 /// "Checked 3 objects in 2 files: 1 denial and 2 warnings."
-pub fn verdict(report: &Report) -> String {
+pub fn verdict(FullReport { report, rendering, .. }: &FullReport) -> String {
     let files: HashSet<_> = report.checked.iter().filter_map(|c| c.file.as_deref()).collect();
     let mut scope = counted(report.checked.len(), "object");
     if !files.is_empty() {
         scope = format!("{scope} in {}", counted(files.len(), "file"));
+    }
+    if !rendering.rendered.is_empty() {
+        scope = format!("{scope} ({} rendered)", counted(rendering.rendered.len(), "target"));
     }
     let levels = [(Level::Deny, "denial"), (Level::Warn, "warning"), (Level::Advice, "suggestion")];
     let counts = levels.into_iter().map(|(level, noun)| (report.count(level), noun));
@@ -27,6 +30,15 @@ pub fn verdict(report: &Report) -> String {
         (false, _) => listed(&found, found.len()),
     };
     let errors = counted(report.errors.len(), "error");
+    if let Some(shortfall) = rendering.shortfall() {
+        return match (report.checked.is_empty(), report.is_complete()) {
+            (true, _) => format!("Nothing was checked: {shortfall}."),
+            (false, true) => format!("Checked {scope}: {found}. Incomplete: {shortfall}."),
+            (false, false) => {
+                format!("Checked {scope}: {found}. Incomplete, with {errors}: {shortfall}.")
+            }
+        };
+    }
     match (report.is_complete(), report.checked.is_empty()) {
         (true, _) => format!("Checked {scope}: {found}."),
         (false, true) => "Nothing was checked.".to_owned(),

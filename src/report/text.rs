@@ -7,7 +7,9 @@ use annotate_snippets::{
 
 use super::shared::{Place, Shared, Variant, shared};
 use super::table::aligned;
-use super::{FullReport, Location, Notice, Report, compliance, overview, summary, waivers};
+use super::{
+    FullReport, Location, Notice, Rendering, Report, compliance, overview, summary, waivers,
+};
 use crate::rules::Level;
 use crate::text::{is_unprintable, listed, printable};
 
@@ -15,7 +17,8 @@ use crate::text::{is_unprintable, listed, printable};
 const MAX_IN_A_LINE: usize = 3;
 
 pub fn render(full: &FullReport, colour: bool) -> String {
-    let findings = paragraphs(shared(&full.report.entries).iter().map(finding), colour);
+    let findings = shared(&full.report.entries);
+    let findings = paragraphs(findings.iter().map(|it| finding(it, &full.rendering)), colour);
     let waivers = full.waivers.as_deref().filter(|all| !all.is_empty());
     let waivers = waivers.map(|all| inert(&waivers::table(all)) + "\n\n").unwrap_or_default();
     let compliance = Some(&full.compliance).filter(|all| !all.is_empty());
@@ -32,9 +35,9 @@ fn opening(report: &Report, colour: bool) -> String {
     format!("{bold}{}{bold:#}\n\n{}\n", inert(heading), overview::table(report))
 }
 
-pub fn summary(FullReport { report, .. }: &FullReport, colour: bool) -> String {
-    let style = if colour { verdict_style(report) } else { Style::new() };
-    let mut text = format!("{style}{}{style:#}\n", summary::verdict(report));
+pub fn summary(full @ FullReport { report, .. }: &FullReport, colour: bool) -> String {
+    let style = if colour { verdict_style(full) } else { Style::new() };
+    let mut text = format!("{style}{}{style:#}\n", summary::verdict(full));
     text.extend(summary::hints(report).into_iter().map(|hint| hint + "\n"));
     text
 }
@@ -51,16 +54,16 @@ fn paragraphs<'a>(groups: impl Iterator<Item = Group<'a>>, colour: bool) -> Stri
     groups.map(|group| spaced(renderer.render(&[group]))).collect()
 }
 
-fn verdict_style(report: &Report) -> Style {
+fn verdict_style(full @ FullReport { report, .. }: &FullReport) -> Style {
     let colour = match (report.exit_code(), report.count(Level::Warn)) {
-        (0, 0) => AnsiColor::Green,
+        (0, 0) if full.is_complete() => AnsiColor::Green,
         (0, _) => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
     colour.on_default().bold()
 }
 
-fn finding<'a>(shared: &Shared<'a>) -> Group<'a> {
+fn finding<'a>(shared: &Shared<'a>, rendering: &Rendering) -> Group<'a> {
     let entry = shared.first;
     let finding = &entry.finding;
     let tone = match finding.level {
@@ -82,7 +85,9 @@ fn finding<'a>(shared: &Shared<'a>) -> Group<'a> {
         Some(location) => source(location, Some(inert(&entry.place()))),
         None => vec![Origin::path(inert(&entry.place())).into()],
     };
+    let trace = rendering.trace(entry).map(|trace| trace.describe(entry.location.as_ref()));
     let footers = [
+        trace.map(|trace| Tone::NOTE.no_name().message(inert(&trace))),
         (!rest.is_empty()).then(|| Tone::NOTE.no_name().message(inert(rest))),
         finding.rule.policy.map(|name| Tone::NOTE.with_name("policy").message(inert(name))),
         of_one,
@@ -91,7 +96,7 @@ fn finding<'a>(shared: &Shared<'a>) -> Group<'a> {
     ];
     let others = shared.variants(&shared.entries[1..]).into_iter().map(|variant| {
         let name = if variant.is_like_the_first() { "the same in" } else { "similar in" };
-        list(name, &listing(&variant))
+        list(name, &listing(&variant, rendering))
     });
     let footers = footers.into_iter().flatten().chain(others).chain(of_all);
     title.id(finding.rule.id).elements(place).elements(footers)
@@ -116,10 +121,12 @@ fn list(name: &str, lines: &str) -> Message<'static> {
 }
 
 /// The places, and below them what they have in place of the first finding's words.
-fn listing(variant: &Variant<'_>) -> String {
+fn listing(variant: &Variant<'_>, rendering: &Rendering) -> String {
     let row = |Place { entry, part }: &Place<'_>| {
         let location = entry.location.as_ref().map(ToString::to_string);
-        [location.unwrap_or_default(), entry.finding.object.to_string(), part.clone()]
+        let trace = rendering.trace(entry).filter(|trace| !trace.targets.is_empty());
+        let part = trace.map_or(part.clone(), |it| format!("{part} in {}", it.targets()));
+        [location.unwrap_or_default(), entry.finding.object.to_string(), part.trim().to_owned()]
     };
     let mut text = aligned(variant.places.iter().map(row));
     text.extend(variant.details.iter().map(|line| format!("  {line}\n")));
@@ -138,7 +145,10 @@ fn notice<'a>(tone: Tone<'a>, notice: &'a Notice) -> Group<'a> {
 
 fn source(location: &Location, label: Option<String>) -> Vec<Element<'_>> {
     let path = inert(&printable(&location.file));
-    let Some(at) = &location.position else { return vec![Origin::path(path).into()] };
+    let Some(at) = &location.position else {
+        let object = label.map(|label| Tone::NOTE.with_name("at").message(label).into());
+        return [Origin::path(path).into()].into_iter().chain(object).collect();
+    };
     // One character for one, so that the column shown is the column in the file.
     let [before, marked, after] = [&at.excerpt.before, &at.excerpt.marked, &at.excerpt.after]
         .map(|part| part.replace(|c| c != '\t' && is_unprintable(c), "\u{fffd}"));

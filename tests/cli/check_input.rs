@@ -98,6 +98,33 @@ fn malformed_yaml_spoils_nothing_else() {
 }
 
 #[test]
+fn what_is_not_argos_is_passed_over_in_silence() {
+    let head = "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: shop}\n";
+    let autoscaler = "{{- if .Values.hpa }}\nkind: HorizontalPodAutoscaler\nspec:\n  scaleTargetRef:\n    \
+                      {{- if .Values.canary }}\n    apiVersion: argoproj.io/v1alpha1\n    kind: Rollout\n{{- end }}";
+    let files = Workspace::new()
+        .with("a.yaml", template("a", &[]))
+        .with("catalog-info.yaml", "kind: Component\nmetadata:\n  title: a: b\n")
+        .with("app.yaml", "apiVersion: argoproj.io/v1alpha1\nkind: Application\n a: [\n")
+        .with("binary.yaml", b"\0\x01")
+        .with("chart/Chart.yaml", "name: shop\n")
+        .with("chart/templates/hpa.yaml", autoscaler)
+        .with("e2e/01-assert.yaml", format!("{head}spec: {{replicas: 2}}\n"))
+        .with("e2e/ready.yaml", format!("{head}status: {{phase: Healthy}}\n"));
+    let outcome = files.run("check .");
+    assert_eq!((outcome.code, &*outcome.stderr), (0, ""), "{outcome}");
+    files.run("check catalog-info.yaml").assert_refused("cannot parse");
+    for broken in [
+        format!("{head} a: ["),
+        head.replace("kind", "  kind"),
+        "kind: List\nitems:\n- apiVersion: argoproj.io/v1alpha1\n  kind: Rollout\n a: [".to_owned(),
+    ] {
+        files.write("b.yaml", broken);
+        files.run("check .").assert_refused("cannot parse");
+    }
+}
+
+#[test]
 fn an_object_of_the_wrong_shape_is_an_error_and_not_a_missing_template() {
     let files = Workspace::new()
         .with("a.yaml", template("a", &["failureLimit: 1.5"]))

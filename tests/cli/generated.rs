@@ -106,6 +106,16 @@ fn count(description: &str) -> Value {
     json!({"description": description, "type": "integer", "minimum": 0})
 }
 
+fn render_schema() -> Value {
+    let properties = json!({
+        "path": text("The folder of a chart or a kustomization, from this file's folder."),
+        "values": list("A chart's values files; the last wins.", json!({"type": "string"})),
+        "release": text("Helm's release name."),
+        "namespace": text("The namespace of objects that name none."),
+    });
+    requiring(&["path"], object("One target.", properties))
+}
+
 fn policy_schema(rules: &[&str]) -> Value {
     let texts = |what| list(what, json!({"type": "string"}));
     let template = object(
@@ -217,6 +227,7 @@ fn config_schema() -> Value {
                 "maxDays": count("It has a date, no further off than this."),
             })),
             "controllerUsers": names("The accounts of Argo's controller, for skips."),
+            "render": list("The charts and overlays that check renders.", render_schema()),
             "policies": list("Every policy that matches applies.", policy_schema(&ids)),
         }),
     );

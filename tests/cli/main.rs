@@ -26,5 +26,6 @@ mod server;
 mod simulate;
 mod simulate_chart;
 mod skips;
+mod variables;
 mod workspace;
 mod wrong;

@@ -6,6 +6,7 @@ use crate::check::checker::Checker;
 use crate::check::input::{File, Input, Item};
 use crate::check::judge::judge_all;
 use crate::check::key::Key;
+use crate::check::rendered::placed;
 use crate::files::{self, Decoded};
 use crate::rules::Finding;
 
@@ -20,10 +21,11 @@ impl Checker<'_> {
         let before = self.findings(input);
         let mut withheld = Withheld::new();
         loop {
-            let (fixes, after) = self.converge(input, before.clone(), &withheld);
+            let (mut fixes, after) = self.converge(input, before.clone(), &withheld);
             let known = withheld.len();
             withheld.extend(wanted::to_blame(fixes.made(), &before, &after));
             if withheld.len() == known {
+                self.carry_to_sources(&mut fixes, input);
                 return fixes;
             }
             for (index, fixed) in &fixes.files {
@@ -110,7 +112,15 @@ impl Checker<'_> {
         file.edited = None;
     }
 
-    fn reread(&self, file: &mut File, text: &str) {
-        file.items = files::written_in(text, &|written| Item::of(written, self.selection));
+    pub(super) fn reread(&self, file: &mut File, text: &str) {
+        // The objects of a target's source are in the target's output.
+        if !file.is_skipped {
+            let item = |it| Item::of(placed(it, file.target()), self.selection, &file.variables);
+            let mut items = files::written_in(text, &item);
+            items.retain(|(place, _)| {
+                !file.rendered.as_ref().is_some_and(|it| it.is_left_out(place))
+            });
+            file.items = items;
+        }
     }
 }

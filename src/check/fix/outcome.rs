@@ -1,6 +1,8 @@
 //! What becomes of the edited text: it is saved, and each edit is listed.
 
+use std::collections::BTreeSet;
 use std::io;
+use std::path::Path;
 
 use super::fixes::Fixes;
 use super::wanted::Purpose;
@@ -10,13 +12,13 @@ use crate::check::input::{File, Input};
 use crate::check::key::Key;
 use crate::check::locate::locate;
 use crate::files::{Decoded, write_atomically};
-use crate::report::{Notice, Report};
+use crate::report::{FullReport, Notice};
 use crate::rules::Edit;
 use crate::text::printable;
 
 impl Checker<'_> {
     /// Saves the edited files, and reports what is left to do by hand.
-    pub fn write(&self, mut fixes: Fixes, input: &mut Input) -> Report {
+    pub fn write(&self, mut fixes: Fixes, input: &mut Input) -> FullReport {
         let mut errors = Vec::new();
         fixes.files.retain(|index, fixed| {
             let Some(file) = input.files.get_mut(*index) else { return false };
@@ -24,9 +26,12 @@ impl Checker<'_> {
             errors
                 .push(Notice::in_file(&file.source.name, format!("cannot fix the file: {error}")));
             self.undo(file, fixed);
+            let source = file.source.path().map(Path::to_owned);
+            source.into_iter().for_each(|path| self.undo_outputs(&path, &fixed.original, input));
             false
         });
-        let mut report = self.report(input);
+        let mut full = self.report(input);
+        let report = &mut full.report;
         let mends = fixes.made().filter(|wanted| matches!(wanted.purpose, Purpose::Mend { .. }));
         report.omitted.fixed = mends.count();
         report.defaults_written = fixes.made().count() - report.omitted.fixed;
@@ -34,7 +39,7 @@ impl Checker<'_> {
         report.errors.extend(errors);
         // What still looks fixable has been tried.
         report.entries.iter_mut().for_each(|entry| entry.finding.edits.clear());
-        report
+        full
     }
 }
 
@@ -107,5 +112,8 @@ fn located(input: &Input, mut notes: Vec<Note<'_>>) -> Vec<Notice> {
     let mut notices: Vec<_> =
         located.map(|(location, (.., message))| Notice { location, message }).collect();
     notices.sort_by(|a, b| a.location.cmp(&b.location));
+    // Many targets may leave the same edit undone.
+    let mut seen = BTreeSet::new();
+    notices.retain(|notice| seen.insert(notice.clone()));
     notices
 }

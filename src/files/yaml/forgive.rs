@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use serde_saphyr::granit_parser::{ErrorKind, ScalarStyle};
 
+use crate::argo::variables;
 use crate::files::lines::{line_end, line_start, slice};
 
 /// Stands for `\'`. It takes two bytes too, and Unicode has not assigned it.
@@ -38,9 +39,30 @@ pub fn respelling(
             let line = slice(source, start..source.len());
             blank(start..source.len() - line.trim_start_matches([' ', '\t']).len())
         }
-        _ => return None,
+        // `{count: ${N}}`, which kubectl gets only after envsubst
+        _ => (0..source.len(), masked(source)),
     };
     Some(respelling).filter(|(range, new)| slice(source, range.clone()) != new)
+}
+
+fn masked(source: &str) -> String {
+    let mut masked = source.to_owned();
+    variables(source).for_each(|it| masked.replace_range(it.place.clone(), &mask(it.place.len())));
+    masked
+}
+
+fn mask(length: usize) -> String {
+    format!("{:_<length$}", "$")
+}
+
+fn unmasked(mut text: &str, written: &str) -> String {
+    let mut unmasked = String::new();
+    for variable in variables(written) {
+        let Some((before, after)) = text.split_once(&mask(variable.place.len())) else { break };
+        unmasked.extend([before, slice(written, variable.place)]);
+        text = after;
+    }
+    unmasked + text
 }
 
 /// The first in the double-quoted scalar that `text` starts with.
@@ -57,6 +79,7 @@ fn escaped_apostrophe(text: &str) -> Option<usize> {
 
 /// The text of a scalar that was `written` so before it was respelled.
 pub fn restored<'a>(text: Cow<'a, str>, style: ScalarStyle, written: &str) -> Cow<'a, str> {
+    let text = if text.contains("$___") { unmasked(&text, written).into() } else { text };
     match style {
         ScalarStyle::Plain if written == "-" => Cow::Borrowed("-"),
         ScalarStyle::DoubleQuoted if written.contains("\\'") => {

@@ -51,6 +51,12 @@ fn what_kubectl_forgives_is_forgiven() {
 }
 
 #[test]
+fn a_variable_in_brackets_is_text() {
+    let read = value("a: {b: ${B:-1}, c: [x-${C}, '${D}']}\ne: ${E}");
+    assert_eq!(read, json!({"a": {"b": "${B:-1}", "c": ["x-${C}", "${D}"]}, "e": "${E}"}));
+}
+
+#[test]
 fn streams_are_cut_into_documents() {
     let both = [json!({"a": 1}), json!({"b": "😀"})];
     for text in [
@@ -68,12 +74,15 @@ fn errors_name_the_place_and_the_cause() {
     let unquoted = "line 3, column 5: a value that starts with {{ must be in quotes";
     assert_eq!(error("a: 1\n---\nb: {{args.x}}"), unquoted);
     assert_eq!(error("a: .nan"), "line 1, column 4: JSON has no number .nan; put it in quotes");
-    assert_eq!(error("a: &a [*a]"), "line 1, column 8: this alias is inside its own anchor");
+    assert_eq!(
+        error("a: &a [*a]"),
+        "line 1, column 8: this alias refers to a value that contains it"
+    );
     assert!(error("a: &a 1\n---\nb: *a").contains("unknown anchor"));
     assert!(error("a:\u{a0}1\nb: 2").starts_with("line 1, column 3: this is a no-break space"));
     assert!(error(r#"a: "\d" # \'"#).contains("unknown escape"));
     assert!(error("a:\n\tb: 1").contains("tabs"));
-    assert!(error("<<: 1").ends_with("<< merges a mapping or a list of mappings"));
+    assert!(error("<<: 1").ends_with("the value of << must be a mapping or a list of mappings"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::selector::LabelSelector;
-use super::{Config, Defaults, FullConfig, Mode, Organisation, Override, StaleRetry};
+use super::{Config, Defaults, FullConfig, Mode, Organisation, Override, RenderEntry, StaleRetry};
 use crate::argo::FieldPath;
 use crate::rules::Level;
 use crate::text::printable;
@@ -37,7 +37,8 @@ impl FullConfig {
             controller_users: take(&mut file.controller_users),
             policies: policies::checked(take(&mut file.policies))?,
         };
-        Ok(Self { config: file.into_config()?, organisation })
+        let render = take(&mut file.render);
+        Ok(Self { config: file.into_config()?, organisation, render })
     }
 }
 
@@ -57,6 +58,7 @@ struct ConfigFile {
     waivers: WaiverKeys,
     controller_users: Vec<String>,
     policies: Vec<PolicyKeys>,
+    render: Vec<RenderEntry>,
 }
 
 impl ConfigFile {

@@ -25,7 +25,7 @@ pub fn render(full: &FullReport) -> String {
         None => (heading.clone(), format!("<h1>{heading}</h1>")),
     };
     let hiding: String = filters.iter().map(findings::Filter::style).collect();
-    let verdict = escaped(&summary::verdict(report));
+    let verdict = escaped(&summary::verdict(full));
     let mut body = format!("{opening}\n<p class=\"verdict\">{verdict}</p>\n");
     body += &notices("errors", "Not checked", &report.errors);
     body += &notices("notes", "Notes", &report.notes);

@@ -34,7 +34,7 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     let side = if overrules { Side::Failure } else { leading_side(scope.metric) };
     let fix = with_other_connective(scope, survey, side)
         .map_or_else(|| advice(survey).to_owned(), |text| format!("set {}", setting(side, &text)));
-    let level = if is_total { ceiling(scope.metric, side) } else { Level::Warn };
+    let level = if is_total { ceiling(scope.metric) } else { Level::Warn };
     findings.add(path_of(side), message, fix).at_most(level);
 }
 

@@ -35,7 +35,7 @@ pub(super) fn report(
             mended.iter().map(|(side, mended)| setting(*side, &mended.text)).collect();
         format!("set {}", settings.join(" and "))
     });
-    let level = sides.iter().map(|side| ceiling(scope.metric, *side)).fold(Level::Warn, Level::max);
+    let level = ceiling(scope.metric);
     let is_mistyped =
         scope.reach().survey.iter().flat_map(|it| &it.broken).all(|it| !it.is_invalid);
     let level = if is_mistyped && may_get_datadog_list(scope) { Level::Warn } else { level };

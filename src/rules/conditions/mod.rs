@@ -56,14 +56,10 @@ fn sound_survey<'s>(scope: &'s MetricScope<'_>) -> Option<&'s Survey> {
 }
 
 /// The most that can be said about a condition's text.
-fn ceiling(metric: &Metric, side: Side) -> Level {
+fn ceiling(metric: &Metric) -> Level {
     let may_go_unread = metric.provider.web.as_ref().is_some_and(|web| web.json_path.is_empty())
         || metric.provider.kind() == Some(ProviderKind::Plugin);
-    if may_go_unread || awaits_substitution(text_of(metric, side)) {
-        Level::Warn
-    } else {
-        Level::Deny
-    }
+    if may_go_unread { Level::Warn } else { Level::Deny }
 }
 
 /// After 1.10 a grouped Datadog v2 query gives a list, and the cluster may be that new.
@@ -74,11 +70,6 @@ fn may_get_datadog_list(scope: &MetricScope<'_>) -> bool {
     provider.datadog.as_ref().is_some_and(|datadog| datadog.is_v2())
         && (is_grouped || provider.queries().any(|query| query.contains("{{{")))
         && scope.controller.may_be_past_the_model()
-}
-
-/// Flux, Kustomize or envsubst may fill in such a variable on the way to the cluster.
-fn awaits_substitution(text: &str) -> bool {
-    text.contains("${") || text.contains("$(")
 }
 
 /// A condition or a part of one, on one line of a message.

@@ -5,7 +5,7 @@ mod kayenta;
 mod prometheus;
 mod web;
 
-use super::{ALWAYS_ERRORS, awaits_substitution, provider_path};
+use super::{ALWAYS_ERRORS, provider_path};
 use crate::argo::provider::{Authentication, CloudWatch};
 use crate::argo::{GoDuration, Version, has_placeholder};
 use crate::rules::duration::bad_duration;
@@ -114,10 +114,11 @@ impl Review<'_, '_> {
         let (problem, fix) = bad_duration(field, text);
         let finding = self.refuse(field, &format!("has {problem}"), fix);
         // A bare number could mean seconds or minutes.
-        match GoDuration::respelled(text).filter(|_| text.contains(char::is_alphabetic)) {
-            Some(text) => finding.fixed_by(text),
-            None => finding.at_most(ceiling_for(text)),
-        };
+        if let Some(text) =
+            GoDuration::respelled(text).filter(|_| text.contains(char::is_alphabetic))
+        {
+            finding.fixed_by(text);
+        }
     }
 
     fn required_duration(&mut self, field: &'static str, text: &str) {
@@ -178,13 +179,9 @@ impl Review<'_, '_> {
             "has the {field} {}, which is not a URL with a scheme, such as http://, and a host",
             quoted(text)
         );
-        let finding = self.refuse(field, &problem, fix).at_most(ceiling_for(text));
+        let finding = self.refuse(field, &problem, fix);
         Some(if is_certain { finding.fixed_by(mended) } else { finding })
     }
-}
-
-fn ceiling_for(text: &str) -> Level {
-    if awaits_substitution(text) { Level::Warn } else { Level::Deny }
 }
 
 /// Such a field may turn out empty.

@@ -1,6 +1,6 @@
 //! PromQL that does not parse.
 
-use super::{awaits_substitution, provider_path, shown};
+use super::{provider_path, shown};
 use crate::rules::{Check, Findings, Level, MetricScope, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -17,9 +17,6 @@ fn check(scope: &MetricScope<'_>, findings: &mut Findings) {
     else {
         return;
     };
-    if scope.metric.provider.queries().any(awaits_substitution) {
-        return;
-    }
     let message = format!(
         "{} has a query that is not PromQL: {}.\n\
          If the server refuses it too, every measurement is an Error and the release is aborted.",

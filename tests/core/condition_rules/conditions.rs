@@ -59,7 +59,6 @@ fn what_may_not_be_invalid_is_not_denied() {
         provider("web: {url: 'http://shop'}").success("response.code == 200"),
         provider("plugin: {a/b: {}}").success("response.code == 200"),
         prometheus(GAUGE).success("response.code == 200").dry_run(),
-        prometheus(GAUGE).success("result[0] < ${LIMIT}"),
         prometheus(GAUGE).success("result[0] < {{args.x}}").with_default("500ms"),
     ];
     for case in warned {

@@ -197,7 +197,7 @@ fn a_query_that_does_not_parse_only_warns() {
     for query in ["sum(rate(a[1m])", "rate(a)", r#"a{code=~"(5.."}"#, ""] {
         prometheus(query).success("result < 1").gives("warn query-invalid");
     }
-    for query in ["sum({{args.x}}", "holt_winters(a[1m], 0.1, 0.1)", "rate(a[${WINDOW}])"] {
+    for query in ["sum({{args.x}}", "holt_winters(a[1m], 0.1, 0.1)"] {
         prometheus(query).success("result[0] < 1").spares("query-invalid");
     }
 }

@@ -122,7 +122,6 @@ fn a_refusal_follows_the_version() {
 #[test]
 fn a_doubtful_setting_only_warns() {
     let cases = [
-        "prometheus: {address: '${PROMETHEUS}', query: up}",
         "prometheus: {timeout: 0, query: up}",
         "web: {url: 'http://a', jsonPath: $.status}",
         "datadog: {apiVersion: v2, queries: {a: 'avg:a{*} by {host}'}, formula: sum(a)}",

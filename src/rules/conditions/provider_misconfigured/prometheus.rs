@@ -51,9 +51,7 @@ fn check_range(range: &RangeQuery, review: &mut Review<'_, '_>) {
                 "has the {field} {}, which is not an expression that gives a time",
                 quoted(text)
             );
-            review
-                .refuse(field, &problem, format!("write it like {example}"))
-                .at_most(super::ceiling_for(text));
+            review.refuse(field, &problem, format!("write it like {example}"));
         }
     }
     review.required_duration("rangeQuery.step", &range.step);

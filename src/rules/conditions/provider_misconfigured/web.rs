@@ -1,6 +1,6 @@
 //! What the web provider refuses.
 
-use super::{Review, ceiling_for, is_only_an_arg};
+use super::{Review, is_only_an_arg};
 use crate::argo::has_placeholder;
 use crate::argo::provider::Web;
 use crate::rules::Level;
@@ -34,7 +34,7 @@ fn check_json_path(path: &str, review: &mut Review<'_, '_>) {
     if let Some(fault) = json_path_fault(path) {
         let problem = format!("has a jsonPath that does not parse: {fault}");
         let fix = "write a path such as {$.status}, and compare its value in the conditions";
-        review.refuse("jsonPath", &problem, fix).at_most(ceiling_for(path));
+        review.refuse("jsonPath", &problem, fix);
     } else if !path.contains('{') {
         let problem = format!("has the jsonPath {} without braces", quoted(path));
         let consequence = "The result is that text itself, whatever the reply says.";

@@ -1,0 +1,169 @@
+//! One thing to render: an overlay, or a chart with its values.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::chart::Chart;
+use super::library::{Library, canonical};
+use super::overlay::Overlay;
+use crate::argo::FieldPath;
+use crate::text::listed;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    /// As reports show it.
+    pub name: String,
+    /// The file that stands for the whole.
+    pub file: PathBuf,
+    pub(super) recipe: Recipe,
+    /// Of the objects that name none.
+    pub namespace: Option<String>,
+    /// The namespace replaces the objects' own, too.
+    pub forces_namespace: bool,
+    /// Flux's `postBuild.substitute`.
+    pub variables: BTreeMap<String, String>,
+    /// The config names it.
+    pub is_listed: bool,
+    /// Why it cannot be rendered as it is deployed.
+    pub(super) problem: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Recipe {
+    Overlay(Overlay),
+    Release(Release),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Release {
+    pub chart: Chart,
+    pub name: Option<String>,
+    /// The last wins.
+    pub values: Vec<Values>,
+    /// Helm's `--set` and `--set-string`, each with its value.
+    pub settings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Values {
+    /// A whole file, or a part of one of its documents.
+    In {
+        file: PathBuf,
+        part: Option<(usize, FieldPath)>,
+    },
+    Text(String),
+}
+
+impl Values {
+    pub fn file(file: &Path) -> Self {
+        Self::In { file: canonical(file), part: None }
+    }
+}
+
+impl Release {
+    pub fn of(chart: Chart, values: Vec<Values>) -> Self {
+        Self { chart, name: None, values, settings: Vec::new() }
+    }
+
+    /// The whole files among its values.
+    pub fn values_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.values.iter().filter_map(|values| match values {
+            Values::In { file, part: None } => Some(file),
+            _ => None,
+        })
+    }
+}
+
+impl Target {
+    pub(super) fn new(recipe: Recipe, file: PathBuf, library: &Library) -> Self {
+        let name = match &recipe {
+            Recipe::Overlay(overlay) => library.name(&overlay.folder),
+            Recipe::Release(release) => {
+                let folder = &release.chart.folder;
+                let short = |file: &PathBuf| match file.strip_prefix(folder) {
+                    Ok(inside) => inside.to_string_lossy().into_owned(),
+                    Err(_) => library.name(file),
+                };
+                match &release.values_files().map(short).collect::<Vec<_>>()[..] {
+                    [] => library.name(folder),
+                    files => {
+                        format!("{} with {}", library.name(folder), listed(files, files.len()))
+                    }
+                }
+            }
+        };
+        Self {
+            name,
+            file,
+            recipe,
+            namespace: None,
+            forces_namespace: false,
+            variables: BTreeMap::new(),
+            is_listed: false,
+            problem: None,
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        match &self.recipe {
+            Recipe::Overlay(overlay) => &overlay.folder,
+            Recipe::Release(release) => &release.chart.folder,
+        }
+    }
+
+    /// The files that mean something only through it.
+    pub fn sources(&self) -> BTreeSet<PathBuf> {
+        match &self.recipe {
+            Recipe::Overlay(overlay) => {
+                let own = overlay.included.iter().chain([&overlay.folder]);
+                let own = own.flat_map(|it| super::overlay::FILE_NAMES.map(|name| it.join(name)));
+                let patches = overlay.patches.iter().filter(|patch| patch.inline.is_none());
+                (overlay.resources.iter().map(|it| it.file.clone()))
+                    .chain(patches.map(|it| it.file.clone()))
+                    .chain(own.filter(|file| overlay.files.contains(file)))
+                    .collect()
+            }
+            Recipe::Release(release) => {
+                let family = release.chart.family().into_iter();
+                let own = family.flat_map(|it| it.templates.iter().cloned().chain([it.defaults()]));
+                own.map(|file| canonical(&file)).chain(release.values_files().cloned()).collect()
+            }
+        }
+    }
+
+    /// Those and every other file that an edit could be made in.
+    pub fn reads(&self) -> BTreeSet<PathBuf> {
+        let mut files = self.sources();
+        if let Recipe::Overlay(overlay) = &self.recipe {
+            files.extend(overlay.files.iter().map(|file| canonical(file)));
+        }
+        files.insert(self.file.clone());
+        files
+    }
+
+    /// Whether its output has all that the kustomization in this folder makes.
+    pub fn builds(&self, folder: &Path) -> bool {
+        matches!(&self.recipe, Recipe::Overlay(it) if it.folder == folder || it.included.contains(folder))
+    }
+
+    /// Whether its output may say something else than its sources do.
+    pub fn alters(&self) -> bool {
+        match &self.recipe {
+            Recipe::Overlay(overlay) => overlay.alters,
+            Recipe::Release(_) => false,
+        }
+    }
+
+    pub(super) fn may_hold_ours(&self, library: &Library) -> bool {
+        match &self.recipe {
+            Recipe::Overlay(overlay) => overlay.may_hold_ours,
+            Recipe::Release(release) => {
+                let values = release.values.iter().map(|values| match values {
+                    Values::In { file, .. } => library.text(file).text.clone(),
+                    Values::Text(text) => text.clone(),
+                });
+                release.chart.may_hold_ours(&values.collect::<Vec<_>>(), library)
+            }
+        }
+    }
+}
