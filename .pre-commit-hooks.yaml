@@ -1,12 +1,14 @@
 # References resolve across files, so both hooks check whole folders and not the changed files.
+# They are verbose because a run that passes may say what it could not render.
 - id: rollout-guard
   name: rollout-guard
   description: Finds Argo Rollouts analysis that would promote a broken release or abort a good one
   language: rust
   entry: rollout-guard check
   args: [.]
-  files: (?i)\.(ya?ml|json)$
+  files: (?i)(\.(ya?ml|json|tpl|tgz)|(^|/)Kustomization)$
   pass_filenames: false
+  verbose: true
 
 - id: rollout-guard-system
   name: rollout-guard
@@ -14,5 +16,6 @@
   language: system
   entry: rollout-guard check
   args: [.]
-  files: (?i)\.(ya?ml|json)$
+  files: (?i)(\.(ya?ml|json|tpl|tgz)|(^|/)Kustomization)$
   pass_filenames: false
+  verbose: true

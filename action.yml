@@ -16,6 +16,13 @@ inputs:
     description: Files and folders for reference only, such as the organisation's templates, one to a line
   namespace-labels:
     description: The labels of namespaces that the files do not define, such as tier=prod,team=shop
+  render:
+    description: Whether to render charts and overlays, auto, required or off; required fails the job if one cannot be
+    default: auto
+  render-allow:
+    description: What rendering may do beyond reading files, network or plugins, separated with commas
+  vars:
+    description: The values of variables in the files, one NAME=VALUE to a line
   baseline:
     description: A file of known findings, which do not fail the job
   fail-on:
@@ -55,6 +62,9 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_WITH: ${{ inputs.with }}
         INPUT_NAMESPACE_LABELS: ${{ inputs.namespace-labels }}
+        INPUT_RENDER: ${{ inputs.render }}
+        INPUT_RENDER_ALLOW: ${{ inputs.render-allow }}
+        INPUT_VARS: ${{ inputs.vars }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_PEDANTIC: ${{ inputs.pedantic }}

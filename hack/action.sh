@@ -12,7 +12,8 @@ fingerprint() {
 }
 
 check() {
-  local args=("--fail-on=${INPUT_FAIL_ON:-deny}") path
+  local args=("--fail-on=${INPUT_FAIL_ON:-deny}" "--render=${INPUT_RENDER:-auto}") path variable
+  [[ -z ${INPUT_RENDER_ALLOW:-} ]] || args+=("--render-allow=$INPUT_RENDER_ALLOW")
   [[ -z ${INPUT_ARGO_VERSION:-} ]] || args+=("--argo-version=$INPUT_ARGO_VERSION")
   [[ -z ${INPUT_CONFIG:-} ]] || args+=("--config=$INPUT_CONFIG")
   [[ -z ${INPUT_BASELINE:-} ]] || args+=("--baseline=$INPUT_BASELINE")
@@ -21,6 +22,9 @@ check() {
   while IFS= read -r path; do
     [[ -z $path ]] || args+=("--with=$path")
   done <<<"${INPUT_WITH:-}"
+  while IFS= read -r variable; do
+    [[ -z $variable ]] || args+=("--var=$variable")
+  done <<<"${INPUT_VARS:-}"
   args+=(--)
   while IFS= read -r path; do
     [[ -z $path ]] || args+=("$path")

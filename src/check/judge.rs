@@ -56,6 +56,7 @@ impl ObjectSet for Files<'_> {
             .iter()
             .filter_map(|id| templates.item(self.input, &as_referred_to(id)));
         let others: Vec<_> = others.collect();
+        self.input.doubt_if_patched(file, finding);
         self.unknowns.revise(finding, own, &others)
     }
 

@@ -11,6 +11,7 @@ use crate::files::{self, Place, Source, Variables, Written};
 use crate::parallel;
 use crate::render::{self, Edits, Library, Mode, Origin, Renderer, Settings, Target, Tracer};
 use crate::report::{Notice, Unrendered};
+use crate::rules::{Finding, Level};
 use crate::text::printable;
 
 /// What the input knows of rendering as a whole.
@@ -135,6 +136,19 @@ impl Input {
         }
         files.extend(outputs);
         (files, failed)
+    }
+
+    /// A base is read as it is if its overlays cannot be rendered. What they all patch is unknown.
+    pub(super) fn doubt_if_patched(&self, file: &File, finding: &mut Finding) {
+        let Some((renders, path)) = self.renders.as_ref().zip(file.source.path()) else { return };
+        let (field, library) = ((&finding.object, &finding.path), &renders.renderer.library);
+        let overlays =
+            renders.failed.iter().filter_map(|(it, _)| it.may_patch(path, field, library));
+        if finding.level > Level::Warn && overlays.reduce(|all, one| all && one) == Some(true) {
+            finding.message +=
+                "\nAn overlay that could not be rendered patches this, and may mend it.";
+            finding.at_most(Level::Warn);
+        }
     }
 
     /// The names of the files whose every target was rendered.

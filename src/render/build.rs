@@ -14,6 +14,7 @@ use super::overlay::Overlay;
 use super::program::{on_path, run};
 use super::settings::{Allowance, Settings};
 use super::target::{Recipe, Release, Target, Values};
+use crate::argo::Kind;
 use crate::text::printable;
 
 /// The text to take in place of what is on disk, by canonical path.
@@ -148,6 +149,9 @@ impl Build<'_> {
         let mut command = self.command(&program);
         command.arg("template");
         command.arg(format!("--namespace={}", namespace.or(given).unwrap_or("default")));
+        // A chart may ask whether the cluster has Argo Rollouts.
+        let kinds = Kind::ALL.map(|kind| format!("{}/{}", Kind::API_VERSION, kind.name()));
+        command.arg(format!("--api-versions={},{}", Kind::API_VERSION, kinds.join(",")));
         command.args(fetches.then_some("--dependency-update"));
         // A schema may refer to another by URL, which Helm would fetch.
         if family.iter().any(|it| it.has_archive || it.folder.join("values.schema.json").exists()) {

@@ -13,7 +13,7 @@ mod settings;
 mod target;
 mod trace;
 
-pub(crate) use build::{Edits, Output, Renderer};
+pub(crate) use build::{Edits, Renderer};
 pub(crate) use find::{altering_overlays, keep_only, switched_off, targets};
 pub(crate) use library::Library;
 pub(crate) use settings::{Allowance, Mode, Settings};

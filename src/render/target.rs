@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::chart::Chart;
 use super::library::{Library, canonical};
 use super::overlay::Overlay;
-use crate::argo::FieldPath;
+use super::trace::may_patch;
+use crate::argo::{FieldPath, ObjectRef};
 use crate::text::listed;
 
 #[derive(Clone, Debug)]
@@ -152,6 +153,18 @@ impl Target {
             Recipe::Overlay(overlay) => overlay.alters,
             Recipe::Release(_) => false,
         }
+    }
+
+    /// Whether it may change a field of an object in `file`; `None` if it has no such resource.
+    pub fn may_patch(
+        &self,
+        file: &Path,
+        field: (&ObjectRef, &FieldPath),
+        library: &Library,
+    ) -> Option<bool> {
+        let Recipe::Overlay(overlay) = &self.recipe else { return None };
+        let has_it = overlay.resources.iter().any(|it| it.file == file);
+        has_it.then(|| may_patch(overlay, file, field, library))
     }
 
     pub(super) fn may_hold_ours(&self, library: &Library) -> bool {

@@ -162,8 +162,8 @@ fn helm_templates_and_kustomize_patches_are_skipped_with_a_note() {
         .with("prod/kustomization.yaml", "patches: [{path: limits.yaml}]\n")
         .with("prod/limits.yaml", toothless("a"))
         .with("overlays/dev/a.yaml", partial);
-    insta::assert_snapshot!(files.run("check ."));
-    files.run("check chart").assert_refused("helm template chart");
+    insta::assert_snapshot!(files.run("check . --render off"));
+    files.run("check chart --render off").assert_refused("helm template chart");
     assert_eq!(files.run("check overlays/dev/a.yaml").code, 1);
 }
 

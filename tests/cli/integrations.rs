@@ -8,7 +8,7 @@ use rollout_guard::files::parse_documents;
 use rollout_guard::rules::RULES;
 use serde_json::Value;
 
-use crate::workspace::{Workspace, in_repository, toothless};
+use crate::workspace::{Workspace, in_repository, template, toothless};
 
 fn yaml(file: &str) -> Value {
     parse_documents(&fs::read_to_string(in_repository(file)).unwrap()).unwrap().remove(0)
@@ -46,6 +46,10 @@ fn the_commit_hooks_fail_on_a_denial() {
     for hook in yaml(".pre-commit-hooks.yaml").as_array().unwrap() {
         let command = hook["entry"].as_str().unwrap().strip_prefix("rollout-guard ").unwrap();
         assert_eq!(files.run(&format!("{command} {}", hook["args"][0].as_str().unwrap())).code, 1);
+        // Without it, pre-commit hides what a passing run could not render.
+        assert_eq!(hook["verbose"], true);
+        let starts_it = regex::Regex::new(hook["files"].as_str().unwrap()).unwrap();
+        assert!(["a.YML", "a/_b.tpl", "a/Kustomization"].iter().all(|it| starts_it.is_match(it)));
     }
 }
 
@@ -54,7 +58,8 @@ fn the_action_passes_on_each_of_its_inputs() {
     let config =
         "overrides: [{namespaceSelector: {matchLabels: {tier: dev}}, rules: {cannot-fail: warn}}]";
     let files = Workspace::new()
-        .with("my app/a.yaml", toothless("a"))
+        .with("my app/a.yaml", template("a", &["failureLimit: ${MOST}"]))
+        .with("my app/kustomization.yaml", "resources: [gone.yaml]")
         .with("old/b.yaml", toothless("b"))
         .with("my app/shared/c.yaml", toothless("c"))
         .with("config.yaml", config);
@@ -65,6 +70,9 @@ fn the_action_passes_on_each_of_its_inputs() {
         ("config", "config.yaml"),
         ("with", "my app/shared\n"),
         ("namespace-labels", "tier=dev"),
+        ("render", "off"),
+        ("render-allow", "network,plugins"),
+        ("vars", "OTHER=a b\nMOST=1\n"),
         ("baseline", "known.json"),
         ("fail-on", "warn"),
         ("pedantic", "false"),
@@ -87,5 +95,6 @@ fn the_action_passes_on_each_of_its_inputs() {
     let annotation = "::warning title=rollout-guard [cannot-fail],file=my app/a.yaml,line=8,";
     assert!(outcome.code == 1 && outcome.stdout.starts_with(annotation), "{outcome}");
     assert!(!outcome.stdout.contains("b.yaml") && !outcome.stdout.contains("c.yaml"), "{outcome}");
+    assert!(!outcome.stdout.contains("rendered"), "{outcome}");
     assert!(files.read("out.sarif").contains("my%20app/a.yaml"));
 }

@@ -17,6 +17,7 @@ mod parity;
 mod policy_property;
 mod release_play;
 mod releases;
+mod render;
 mod serve;
 mod serve_faults;
 mod serve_limits;

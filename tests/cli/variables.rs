@@ -1,5 +1,8 @@
 //! `${VAR}` in files, and in what reached a cluster.
 
+use serde_json::json;
+
+use crate::server::{Server, template_review};
 use crate::workspace::{Workspace, endless, in_namespace, rollout, template, toothless};
 
 const NONE: [&str; 0] = [];
@@ -129,4 +132,27 @@ fn a_variable_that_nothing_will_fill_in_is_denied_as_the_cause() {
             assert!(outcome.code == 1 && says_why, "{outcome}");
         }
     }
+}
+
+#[test]
+fn the_webhook_names_a_variable_as_the_cause() {
+    let server = Server::start("--no-cluster --shutdown-delay 0s", &[]);
+    let review = template_review(json!({"count": 2, "interval": "${EVERY}"}));
+    let (_, reply) = server.post("/validate", review.to_string().as_bytes());
+    let says_why = reply.contains("the variable EVERY, which was never substituted");
+    assert!(reply.contains(r#""allowed":false"#) && says_why, "{reply}");
+}
+
+#[test]
+fn a_script_in_a_job_is_left_as_it_is() {
+    let script = "for N in 1 2; do curl shop/${N:=1}/${PAGE}; done";
+    let job = format!(
+        "job: {{spec: {{template: {{spec: {{restartPolicy: Never, containers: \
+         [{{name: a, image: a, command: [sh, -c, '{script}']}}]}}}}}}}}"
+    );
+    let text = template("a", &[]).replace("    successCondition: result >= 1\n", "");
+    let files = file(format!("{}{job}\n", text.split_once("web:").unwrap().0));
+    let outcome = files.run("check . --fix --var N=5");
+    assert!(outcome.code == 0 && !outcome.stderr.contains("no value"), "{outcome}");
+    assert!(files.read("a.yaml").contains("backoffLimit") && files.read("a.yaml").contains(script));
 }

@@ -21,9 +21,9 @@ impl Case<'_> {
         named.map(|(level, rule)| format!("{level} {rule}")).collect()
     }
 
-    /// Services, and the variables of a deploy tool, are not read.
+    /// Services are not read.
     fn is_known_limit(&self) -> bool {
-        self.name.starts_with("flux-") || self.name.starts_with("missed-service-")
+        self.name.starts_with("missed-service-")
     }
 
     /// What came instead, if the result is wrong.
@@ -50,6 +50,10 @@ impl Case<'_> {
             _ if !named.is_empty() => named.iter().all(|it| found.contains(it)),
             right if right.starts_with("a warning") => !found.is_empty(),
             right if right.starts_with("at most a warning") => true,
+            // About variables, which get one note and no warning each.
+            right if right.starts_with("warnings, as a ${") => {
+                outcome.stderr.contains("no value for")
+            }
             _ => return Some("a first line that this test cannot read".to_owned()),
         };
         let words = self

@@ -13,6 +13,8 @@ use crate::argo::{FieldPath, Segment};
 use crate::files::{Locator, Place};
 use crate::report::{Excerpt, Position};
 
+pub(super) use overlay::may_patch;
+
 /// How many rendered lines are shown on each side of a finding's.
 const CONTEXT: usize = 2;
 

@@ -1,10 +1,13 @@
 //! Which resource or patch of an overlay wrote a field.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{At, Field, Origin, Spot, child, content};
-use crate::argo::{FieldPath, Segment};
+use crate::argo::{FieldPath, ObjectRef, Segment};
 use crate::files::{Locator, Place};
 use crate::render::library::{Library, Text, items, word};
 use crate::render::overlay::{Overlay, Patch};
@@ -51,10 +54,7 @@ pub(super) fn spot(overlay: &Overlay, field: &Field<'_>, library: &Library) -> O
 
     let patches = overlay.patches.iter().rev().filter(|patch| patch.scope.contains(&index));
     for patch in patches.filter(|_| !is_merged || in_base.is_none()) {
-        let text = match &patch.inline {
-            Some((text, _)) => Text::new(text.clone()).into(),
-            None => library.text(&patch.file),
-        };
+        let text = text_of(patch, library);
         for (document, body) in text.documents().unwrap_or_default().iter().enumerate().rev() {
             let found = aims_at(patch, body, field.object, &written).then(|| set_by(body, field));
             match found.flatten() {
@@ -69,6 +69,37 @@ pub(super) fn spot(overlay: &Overlay, field: &Field<'_>, library: &Library) -> O
     let at = in_base.filter(|(_, value)| !field.is_scalar() || *value == field.value);
     let path = at.map(|(path, _)| place.within.join(&path).join(&field.missing));
     Some(Spot { file, at: path.map(|path| At::Field { document: place.document, path }) })
+}
+
+/// Whether a patch may write the part of an object in `file` that holds `path`, or a list around it.
+pub(in crate::render) fn may_patch(
+    overlay: &Overlay,
+    file: &Path,
+    (id, path): (&ObjectRef, &FieldPath),
+    library: &Library,
+) -> bool {
+    let object = json!({"kind": id.kind.name(), "metadata": {"name": id.name}});
+    let keys = path.segments().iter().take_while(|it| matches!(it, Segment::Key(_)));
+    let part = keys.cloned().collect::<FieldPath>().json_pointer();
+    let overlaps = |operation: &Value| {
+        word(&operation["path"]).is_some_and(|it| it.starts_with(&part) || part.starts_with(it))
+    };
+    let reaches = |patch: &&Patch| patch.scope.clone().any(|at| overlay.resources[at].file == file);
+    overlay.patches.iter().filter(reaches).any(|patch| {
+        let text = text_of(patch, library);
+        let mut bodies = text.documents().unwrap_or_default().iter();
+        bodies.any(|body| {
+            aims_at(patch, body, &object, &object)
+                && (body.pointer(&part).is_some() || items(body).iter().any(overlaps))
+        })
+    })
+}
+
+fn text_of(patch: &Patch, library: &Library) -> Arc<Text> {
+    match &patch.inline {
+        Some((text, _)) => Text::new(text.clone()).into(),
+        None => library.text(&patch.file),
+    }
 }
 
 fn aims_at(patch: &Patch, body: &Value, object: &Value, written: &Value) -> bool {

@@ -1,0 +1,112 @@
+//! Helm.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use super::{CHART, NONE, RENDERERS};
+use crate::workspace::{Workspace, files_below, rollout, template, toothless};
+
+#[test]
+fn a_chart_is_judged_with_each_of_its_values_files() {
+    let files = Workspace::new()
+        .with_chart("limit: 0\n")
+        .with("shop/values-prod.yaml", "# Production\nlimit: 1\n")
+        .with("shop/ci/lax-values.yaml", "limit: 2\n")
+        .with("shop/notes.yaml", "limit: 3\n");
+    let outcome = files.judge("");
+    assert_eq!(
+        outcome.findings(),
+        ["deny cannot-fail shop/ci/lax-values.yaml:1", "deny cannot-fail shop/values-prod.yaml:2"]
+    );
+    let (json, lax) = (outcome.json(), "shop with ci/lax-values.yaml");
+    assert_eq!(json["targets"], json!(["shop", lax, "shop with values-prod.yaml"]));
+    assert_eq!(json["findings"][0]["targets"], json!([lax]));
+    assert_eq!(json["findings"][0]["source"], "shop/templates/smoke.yaml");
+    assert!(json["findings"][0]["rendered"].to_string().contains("failureLimit: 2"), "{outcome}");
+}
+
+#[test]
+fn a_line_is_given_only_where_it_is_certain() {
+    let limit = |line| template("smoke", &[line]);
+    let files = Workspace::new()
+        .with("shop/Chart.yaml", CHART)
+        .with("shop/templates/_limit.tpl", r#"{{ define "limit" }}failureLimit: 1{{ end }}"#)
+        .with("shop/templates/smoke.yaml", limit(r#"{{ include "limit" . }}"#));
+    assert_eq!(files.judge("").findings(), ["deny cannot-fail shop/templates/smoke.yaml:null"]);
+    files.write("shop/templates/smoke.yaml", limit("failureLimit: {{ add 1 1 }}"));
+    assert_eq!(files.judge("").findings(), ["deny cannot-fail shop/templates/smoke.yaml:8"]);
+}
+
+#[test]
+fn a_local_library_is_used_and_nothing_is_written() {
+    let needs = "dependencies: [{name: common, version: 1.0.0, repository: 'file://../common'}]\n";
+    let files = Workspace::new()
+        .with("common/Chart.yaml", CHART.replace("shop", "common") + "type: library\n")
+        .with(
+            "common/templates/_a.tpl",
+            format!("{{{{ define \"a\" }}}}\n{}{{{{ end }}}}", toothless("a")),
+        )
+        .with("shop/Chart.yaml", format!("{CHART}{needs}"))
+        .with("shop/templates/all.yaml", r#"{{ include "a" . }}"#);
+    let before = files_below(&files.path(""));
+    assert_eq!(files.judge("").findings(), ["deny cannot-fail shop/templates/all.yaml:null"]);
+    assert_eq!(files_below(&files.path("")), before);
+}
+
+#[test]
+fn a_rollout_that_the_values_switch_off_is_named() {
+    let guarded =
+        |test| format!("{{{{ if {test} }}}}\n{}{{{{ end }}}}\n", rollout("release-name-smoke"));
+    let files = Workspace::new()
+        .with_chart("limit: 0\n")
+        .with("shop/templates/rollout.yaml", guarded(".Values.canary"));
+    let outcome = files.judge("");
+    assert!(outcome.stderr.contains("the values switch off the chart's Rollout"), "{outcome}");
+
+    // The chart is deployed where Argo Rollouts is installed.
+    let test = r#".Capabilities.APIVersions.Has "argoproj.io/v1alpha1/Rollout""#;
+    files.write("shop/templates/rollout.yaml", guarded(test));
+    let outcome = files.judge("");
+    assert!(outcome.stderr.is_empty() && outcome.json()["summary"]["objects"] == 2, "{outcome}");
+}
+
+#[test]
+fn piped_output_is_traced_to_its_template() {
+    let files = Workspace::new().with_chart("limit: 1\n");
+    let helm =
+        files.execute(Command::new("helm").env("PATH", &*RENDERERS).args(["template", "shop"]), "");
+    let outcome = files.pipe(&helm.stdout, "check - --format json");
+    assert_eq!(outcome.findings(), ["deny cannot-fail shop/templates/smoke.yaml:8"]);
+}
+
+#[test]
+fn the_config_names_charts_and_values_that_lie_apart() {
+    let config =
+        "render: [{path: ../shop, values: [../envs/a,b.yaml], release: eu, namespace: prod}]";
+    let files = Workspace::new()
+        .with_chart("limit: 5\n")
+        .with("envs/a,b.yaml", "limit: 1\n")
+        .with("ci/guard.yaml", config.replace("../envs/a,b.yaml", "'../envs/a,b.yaml'"));
+    let outcome = files.judge("--config ci/guard.yaml");
+    assert_eq!(outcome.columns(&["namespace", "name", "file"]), ["prod eu-smoke envs/a,b.yaml"]);
+
+    files.run("check . --config ci/guard.yaml").assert_refused("helm is not on PATH");
+    files.write("a.yaml", template("a", &[]));
+    files.write("shop/values.yaml", "limit: 0\n");
+    files.write("ci/guard.yaml", "render: [{path: ../shpo}]");
+    files.judge("--config ci/guard.yaml").assert_refused("there is no such folder");
+    files.write("ci/guard.yaml", "render: [{path: ../shop, value: [a.yaml]}]");
+    files.judge("--config ci/guard.yaml").assert_refused("unknown field `value`");
+}
+
+#[test]
+fn a_chart_with_nothing_of_argo_is_not_rendered() {
+    let files = Workspace::new()
+        .with("a.yaml", template("a", &[]))
+        .with("db/Chart.yaml", CHART)
+        .with("db/templates/a.yaml", "{{ fail \"rendered\" }}\nkind: StatefulSet\n");
+    let outcome = files.judge("--render required");
+    assert!(outcome.code == 0 && outcome.stderr.is_empty(), "{outcome}");
+    assert_eq!(outcome.findings(), NONE);
+}

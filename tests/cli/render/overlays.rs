@@ -1,0 +1,112 @@
+//! kustomize.
+
+use std::os::unix::fs::symlink;
+use std::{env, fs};
+
+use serde_json::json;
+
+use super::{NONE, patch, path_with};
+use crate::workspace::{Workspace, rollout};
+
+const SOUND: [&str; 3] = ["failureLimit: 2", "count: 5", "interval: 1m"];
+
+#[test]
+fn an_overlay_that_breaks_a_gate_is_denied_at_its_patch() {
+    let files = Workspace::new()
+        .with_base(&SOUND)
+        .with_overlay("dev", "")
+        .with_overlay("prod", &patch("failureLimit", 5));
+    insta::assert_snapshot!(files.render("check ."));
+    assert_eq!(files.judge("--render off").findings(), NONE);
+    assert_eq!(files.render("check dev").code, 0);
+    assert_eq!(files.render("check prod").code, 1);
+}
+
+#[test]
+fn a_base_is_judged_only_through_its_overlays() {
+    let whole = rollout("smoke");
+    let (start, strategy) = whole.split_at(whole.find("  strategy:").unwrap());
+    let head = "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: shop}\nspec:\n";
+    let files = Workspace::new()
+        .with_base(&SOUND)
+        .with("base/rollout.yaml", start)
+        .with_overlay("live", "patches: [{path: strategy.yaml}]\n")
+        .with("live/strategy.yaml", format!("{head}{strategy}"));
+    let outcome = files.judge("");
+    assert!(
+        outcome.code == 0 && outcome.findings().is_empty() && outcome.stderr.is_empty(),
+        "{outcome}"
+    );
+    assert_eq!(outcome.json()["targets"], json!(["live"]));
+
+    // With no kustomize, what the patch may change is unknown, and the rest is still denied.
+    assert_eq!(files.findings("."), ["warn invalid-rollout base/rollout.yaml:5"]);
+    files.write("base/smoke.yaml", files.read("base/smoke.yaml").replace("count: 5", "count: 2"));
+    assert_eq!(files.run("check .").code, 1);
+
+    files.write("live/strategy.yaml", format!("{head}{}", strategy.replace("20", "120")));
+    assert!(
+        files.judge("").findings().contains(&"deny invalid-rollout live/strategy.yaml:8".into())
+    );
+}
+
+#[test]
+fn a_mistake_that_overlays_share_is_one_finding_and_an_old_baseline_covers_it() {
+    let overlay = |files: Workspace, name| {
+        files.with_overlay(name, &format!("namespace: {name}\ncommonAnnotations: {{a: b}}\n"))
+    };
+    let files =
+        ["a", "b", "c"].into_iter().fold(Workspace::new().with_base(&["failureLimit: 1"]), overlay);
+    let outcome = files.judge("");
+    assert_eq!(outcome.findings(), ["deny cannot-fail base/smoke.yaml:8"]);
+    assert_eq!(outcome.json()["findings"][0]["targets"], json!(["a", "b", "c"]));
+
+    // One written for the base as it is, and one for an overlay's output that was piped in.
+    for (namespace, file) in [("", "base/smoke.yaml"), ("b", "<stdin>")] {
+        let known = json!({
+            "kind": "AnalysisTemplate", "namespace": namespace, "name": "smoke",
+            "rule": "cannot-fail", "subject": "health", "level": "deny", "file": file,
+        });
+        files.write("known.json", json!({"version": 1, "findings": [known]}).to_string());
+        let outcome = files.judge("--baseline known.json");
+        assert!(outcome.code == 0 && outcome.stderr.is_empty(), "{outcome}");
+    }
+    files.judge("--write-baseline known.json");
+    assert_eq!(overlay(files, "d").judge("--baseline known.json").findings(), NONE);
+}
+
+#[test]
+fn each_overlay_sees_its_own_templates() {
+    let endless = "patches:\n- target: {kind: AnalysisTemplate}\n  patch: |\n    \
+                   - {op: remove, path: /spec/metrics/0/count}\n";
+    let files = Workspace::new().with_base(&SOUND).with_overlay("a", "").with_overlay("b", endless);
+    let outcome = files.judge("");
+    assert_eq!(outcome.findings(), ["deny metric-never-ends base/rollout.yaml:16"]);
+    assert_eq!(outcome.json()["findings"][0]["targets"], json!(["b"]));
+}
+
+#[test]
+fn kubectl_stands_in_for_kustomize() {
+    let files = Workspace::new().with_base(&SOUND).with_overlay("prod", &patch("count", 2));
+    let kubectl = env::split_paths(&path_with(&["kubectl"])).next().unwrap().join("kubectl");
+    fs::create_dir(files.path("bin")).unwrap();
+    symlink(kubectl, files.path("bin/kubectl")).unwrap();
+    let outcome = files.run_on(files.path("bin").as_os_str(), "check . --format json");
+    assert_eq!(outcome.findings(), ["deny cannot-fail base/smoke.yaml:8"]);
+}
+
+#[test]
+fn simulate_plays_the_overlay_that_is_chosen() {
+    let files = Workspace::new()
+        .with_base(&SOUND)
+        .with_overlay("dev", "")
+        .with_overlay("prod", &patch("count", 2));
+    files.render("simulate .").assert_refused(r#"choose among "dev" and "prod" with --target"#);
+    files.render("simulate . --target qa").assert_refused(r#"there is no target "qa""#);
+    let by_hand = Workspace::new().with_base(&["failureLimit: 2", "count: 2", "interval: 1m"]);
+    let by_hand = by_hand.run("simulate . --render off");
+    for chosen in ["simulate . --target prod", "simulate prod"] {
+        let outcome = files.render(chosen);
+        assert_eq!((outcome.code, &outcome.stdout), (0, &by_hand.stdout), "{outcome}");
+    }
+}

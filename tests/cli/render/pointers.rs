@@ -1,0 +1,97 @@
+//! What Argo CD and Flux deploy.
+
+use serde_json::json;
+
+use super::NONE;
+use crate::workspace::{Workspace, template};
+
+fn application(source: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: eu}}
+spec:
+  destination: {{namespace: prod}}
+  source:
+    repoURL: https://example.test/team/deploy.git
+    {source}
+"
+    )
+}
+
+fn flux(group: &str, kind: &str, spec: &str) -> String {
+    format!(
+        "apiVersion: {group}.toolkit.fluxcd.io/v1\nkind: {kind}\nmetadata: {{name: eu}}\n\
+         spec:\n  targetNamespace: prod\n  {spec}\n"
+    )
+}
+
+#[test]
+fn an_application_gives_a_chart_its_values_name_and_namespace() {
+    let files = Workspace::new().with_chart("limit: 9\n").with("envs/eu.yaml", "limit: 1\n");
+    for (helm, file) in [
+        ("{valueFiles: [../envs/eu.yaml]}", "envs/eu.yaml"),
+        ("{valuesObject: {limit: 1}}", "apps/eu.yaml"),
+        ("{parameters: [{name: limit, value: '1'}]}", "shop/templates/smoke.yaml"),
+    ] {
+        files.write("apps/eu.yaml", application(&format!("path: shop\n    helm: {helm}")));
+        let outcome = files.judge("");
+        assert_eq!(
+            outcome.columns(&["namespace", "name", "file"]),
+            [format!("prod eu-smoke {file}")]
+        );
+    }
+}
+
+#[test]
+fn an_application_of_another_repository_is_not_followed() {
+    let files = Workspace::new()
+        .with_chart("limit: 0\n")
+        .with("eu.yaml", application("path: shop\n    helm: {values: 'limit: 1'}"))
+        .with(".git/config", "[remote \"origin\"]\n\turl = git@example.test:team/other.git\n");
+    assert_eq!(files.judge("").findings(), NONE);
+    files.write(".git/config", "[remote \"origin\"]\n\turl = git@example.test:fork/deploy\n");
+    assert_eq!(files.judge("").code, 1);
+}
+
+#[test]
+fn a_flux_kustomization_gives_its_patches_and_variables() {
+    let spec = "sourceRef: {kind: GitRepository, name: a}\n  path: ./base\n  \
+                postBuild: {substitute: {MOST: '2'}}";
+    let kustomization = flux("kustomize", "Kustomization", spec);
+    let files = Workspace::new()
+        .with_base(&["failureLimit: ${MOST}", "count: 5", "interval: 1m"])
+        .with("clusters/eu.yaml", &kustomization);
+    let outcome = files.judge("");
+    assert!(outcome.findings().is_empty() && outcome.stderr.is_empty(), "{outcome}");
+    assert_eq!(outcome.json()["targets"], json!(["base (Kustomization eu)"]));
+
+    let patch = super::patch("count", 2).replace('\n', "\n  ");
+    files.write("clusters/eu.yaml", format!("{kustomization}  {patch}"));
+    let found = files.judge("").columns(&["rule", "namespace", "file"]);
+    assert_eq!(found, ["cannot-fail prod base/smoke.yaml"]);
+}
+
+#[test]
+fn a_folder_of_plain_files_needs_no_program() {
+    let spec =
+        "sourceRef: {kind: GitRepository}\n  path: shop\n  postBuild: {substitute: {N: '1'}}";
+    let files = Workspace::new()
+        .with("shop/a.yaml", template("a", &["failureLimit: ${N}"]))
+        .with("eu.yaml", flux("kustomize", "Kustomization", spec));
+    assert_eq!(files.findings("."), ["deny cannot-fail shop/a.yaml:8"]);
+}
+
+#[test]
+fn a_helm_release_gives_its_values_and_says_which_it_cannot() {
+    let spec =
+        "chart: {spec: {chart: ./shop, sourceRef: {kind: GitRepository}}}\n  values: {limit: 1}";
+    let release = flux("helm", "HelmRelease", spec);
+    let files = Workspace::new().with_chart("limit: 0\n").with("eu.yaml", &release);
+    let outcome = files.judge("");
+    assert_eq!(outcome.findings(), ["deny cannot-fail eu.yaml:7"]);
+    assert_eq!(outcome.columns(&["namespace", "name"]), ["prod prod-eu-smoke"]);
+
+    files.write("eu.yaml", format!("{release}  valuesFrom: [{{kind: Secret, name: eu}}]\n"));
+    files.judge("").assert_refused(r#"it takes values from Secret "eu""#);
+}
