@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::beside::{Companion, Place};
 use super::pod::{PodLabels, PodMetadata, PodTemplate};
+use super::routers::Routers;
 use super::shape::Block;
 
 #[derive(Clone, Debug, Default)]
@@ -33,6 +34,7 @@ pub(crate) struct StrategyDetails {
     pub new_labels: PodLabels,
     /// Of `stableMetadata` or `activeMetadata`.
     pub stable_labels: PodLabels,
+    pub routers: Option<Box<Routers>>,
     /// By index, and only those that have any.
     steps: BTreeMap<usize, StepDetails>,
 }
@@ -119,6 +121,9 @@ impl Companion for Details {
                 let service = Some(block.next_value::<Value>()?).filter(Value::is_object);
                 it.pod_set_mut(step, set).service =
                     service.map(|it| it["name"].as_str().unwrap_or_default().to_owned());
+            }
+            (["strategy", "canary", "trafficRouting", router @ ..], ..) if !router.is_empty() => {
+                it.routers.get_or_insert_default().read(router, key, block)?;
             }
             _ => drop(block.next_value::<IgnoredAny>()?),
         }

@@ -16,6 +16,8 @@ mod merge;
 mod metadata;
 mod metric;
 mod name;
+#[allow(dead_code, unused_imports)]
+pub(crate) mod neighbour;
 mod object;
 mod object_ref;
 mod path;
@@ -24,8 +26,12 @@ mod placeholder;
 mod pod;
 mod probe;
 pub mod provider;
+#[allow(dead_code)]
+pub(crate) mod references;
 mod replica_set;
 pub mod rollout;
+#[allow(dead_code)]
+pub(crate) mod routers;
 mod shape;
 mod site;
 mod sources;

@@ -96,7 +96,7 @@ impl<'a> Source<'a> {
     }
 
     /// Reads the whole document.
-    fn read<T: DeserializeOwned>(self) -> Result<T, Unreadable> {
+    pub(super) fn read<T: DeserializeOwned>(self) -> Result<T, Unreadable> {
         match self {
             Self::Json(json, _) => lenient::from_json(json),
             Self::Value(value) => lenient::from_value(value),

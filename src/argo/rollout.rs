@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::details::Details;
+use super::routers::GATEWAY_PLUGIN;
 use super::strategy::{Analysis, Present, Step, Strategy};
 use super::{FieldPath, FieldValue, IntOrString, Metadata, ObjectRef, SiteKind, Source, field_ref};
 
@@ -187,6 +188,10 @@ impl Rollout {
             let is_null =
                 |key: &&str| object["spec"]["strategy"].get(key).is_some_and(|it| it.is_null());
             self.empty_strategy = ["canary", "blueGreen"].into_iter().find(is_null);
+        }
+        let routing = self.spec.strategy.canary.as_ref().and_then(|it| it.traffic_routing.as_ref());
+        if routing.is_some_and(|it| it.plugins.contains_key(GATEWAY_PLUGIN)) {
+            self.details.strategy.routers.get_or_insert_default().read_gateway(source);
         }
         let sites = self.sites();
         let args = sites.iter().flat_map(|site| site.args);

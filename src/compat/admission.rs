@@ -19,7 +19,7 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub fn offline(judge: Judge<'a>) -> Self {
-        let World { namespace, templates, retry, users } = World::unknown();
+        let World { namespace, templates, retry, users, .. } = World::unknown();
         Self { judge, namespace, templates, retry, users }
     }
 

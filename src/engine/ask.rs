@@ -4,6 +4,7 @@ use super::blame::arg_to_blame;
 use super::budget::{Budget, Cost, TooLarge};
 use super::rule_set::RuleSet;
 use super::versions::across_versions;
+use crate::argo::neighbour::Around;
 use crate::argo::{
     ArgoVersion, Controller, FieldPath, Object, ObjectRef, Rollout, SiteKind, Version,
     has_placeholder,
@@ -77,6 +78,7 @@ fn offer(
 pub(super) struct Asking<'a> {
     pub rules: &'a RuleSet,
     pub demands: &'a [&'a Demands],
+    pub around: Option<Around<'a>>,
     pub budget: &'a Budget,
     pub findings: Findings,
 }
@@ -182,10 +184,11 @@ impl Asking<'_> {
         let pay = |size| budget.spend(Cost::of_playing(size)).is_ok();
         let release = ReleaseScope::new(rollout, runs, controller, &pay);
         let scope = RolloutScope { rollout, runs, controller, release };
-        self.offer(&self.rules.others, |check, findings| {
-            if let Check::Rollout(check) = check {
-                check(&scope, findings);
-            }
+        let around = self.around;
+        self.offer(&self.rules.others, |check, findings| match (check, around) {
+            (Check::Rollout(check), _) => check(&scope, findings),
+            (Check::Around(check), Some(around)) => check(&scope, around, findings),
+            _ => {}
         })?;
         let demands @ [_, ..] = self.demands else { return Ok(()) };
         runs.iter().try_for_each(|run| budget.spend(Cost::of_demands(run)))?;

@@ -65,7 +65,7 @@ impl Engine<'_> {
             || self.config.raises_advice()
             || object.metadata().waivers().next().is_some();
         let engine = Self { gives_advice, ..*self };
-        let answers = engine.answers_within(object, world.templates, &demands, budget, searched);
+        let answers = engine.answers_within(object, world, &demands, budget, searched);
         let Ok(Answers { mut findings, is_complete }) = answers else {
             let subject = (object.id(), object.metadata());
             let refusal = || self.refusal_of_unjudged(subject, &TooLarge.to_string(), world);

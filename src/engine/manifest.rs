@@ -9,6 +9,8 @@ use super::nesting::{Searched, merged_around, merged_at};
 use super::runs::{Filled, Patterns, Scopes};
 use super::settings::Engine;
 use super::versions::across_versions;
+use super::world::World;
+use crate::argo::neighbour::Around;
 use crate::argo::{
     ArgValue, Controller, Merged, Object, ObjectRef, Site, Template, Templates, Version,
 };
@@ -26,18 +28,20 @@ pub(crate) struct Answers {
 
 impl Engine<'_> {
     pub fn answers(&self, object: &Object, templates: &dyn Templates) -> Result<Answers, TooLarge> {
-        self.answers_within(object, templates, &[], &Budget::new(self.effort), &Searched::default())
+        let world = &World::new(World::unknown().namespace, templates);
+        self.answers_within(object, world, &[], &Budget::new(self.effort), &Searched::default())
     }
 
     pub(super) fn answers_within(
         &self,
         object: &Object,
-        templates: &dyn Templates,
+        world: &World<'_>,
         demands: &[&Demands],
         budget: &Budget,
         searched: &Searched,
     ) -> Result<Answers, TooLarge> {
-        let manifest = Manifest { engine: self, object, templates, demands, budget };
+        let World { templates, around, .. } = *world;
+        let manifest = Manifest { engine: self, object, templates, around, demands, budget };
         match object {
             _ if object.is_made_by_argo() => Ok(Answers::default()),
             Object::Template(template) => manifest.of_template(template, searched),
@@ -52,6 +56,7 @@ struct Manifest<'a> {
     engine: &'a Engine<'a>,
     object: &'a Object,
     templates: &'a dyn Templates,
+    around: Option<Around<'a>>,
     demands: &'a [&'a Demands],
     budget: &'a Budget,
 }
@@ -117,7 +122,8 @@ impl Manifest<'_> {
 
     fn asking(&self) -> Asking<'_> {
         let findings = Findings::about(self.object.id(), self.engine.gives_advice);
-        Asking { rules: self.engine.rules, demands: self.demands, budget: self.budget, findings }
+        let Self { demands, budget, around, .. } = *self;
+        Asking { rules: self.engine.rules, demands, around, budget, findings }
     }
 
     fn on_each_version(

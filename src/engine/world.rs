@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::argo::neighbour::Around;
 use crate::argo::{AnalysisRun, Labels, NoTemplates, ReplicaSet, Rollout, Templates};
 use crate::assess::retry::Retry;
 
@@ -16,11 +17,13 @@ pub(crate) struct World<'a> {
     pub retry: Option<&'a RetryObjects>,
     /// Of the template being written or deleted.
     pub users: Option<&'a Users<'a>>,
+    /// Services, routes and the like. The webhook has none.
+    pub around: Option<Around<'a>>,
 }
 
 impl<'a> World<'a> {
     pub fn new(namespace: &'a Labels, templates: &'a dyn Templates) -> Self {
-        Self { namespace, templates, retry: None, users: None }
+        Self { namespace, templates, retry: None, users: None, around: None }
     }
 
     /// With no cluster and no other files.

@@ -8,6 +8,7 @@ use super::scope::{
     ChangeScope, ExperimentScope, HistoryScope, MetricScope, RetryScope, RolloutScope, RunScope,
 };
 use super::{Findings, Level};
+use crate::argo::neighbour::Around;
 
 #[derive(Debug)]
 pub struct Rule {
@@ -42,6 +43,9 @@ pub(crate) enum Check {
     /// Each experiment step and stand-alone Experiment.
     Experiment(fn(&ExperimentScope<'_>, &mut Findings)),
     Rollout(fn(&RolloutScope<'_>, &mut Findings)),
+    /// A Rollout among its Services, routes and the like, which only `check` and `audit` read.
+    #[allow(dead_code)]
+    Around(fn(&RolloutScope<'_>, Around<'_>, &mut Findings)),
     /// Each run, with the demands of every policy that applies.
     RunDemand(fn(&RunScope<'_>, &[&Demands], &mut Findings)),
     /// A Rollout, likewise.
@@ -121,11 +125,14 @@ impl Rule {
         !self.checks.is_empty() && self.checks.iter().all(is_metric)
     }
 
-    /// Whether judging a manifest can make it fire; others need a retry, a change or an audit.
+    /// Whether judging a manifest can make it fire; others need more than the webhook has on a create.
     pub(crate) fn is_about_a_manifest(&self) -> bool {
-        self.checks
-            .iter()
-            .any(|check| !matches!(check, Check::Retry(_) | Check::Change(_) | Check::History(_)))
+        self.checks.iter().any(|check| {
+            !matches!(
+                check,
+                Check::Retry(_) | Check::Change(_) | Check::History(_) | Check::Around(_)
+            )
+        })
     }
 
     /// Whether the webhook reports it when an object is created.

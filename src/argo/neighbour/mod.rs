@@ -1,0 +1,18 @@
+//! The objects around a Rollout that are not Argo's own. The webhook reads none of them.
+
+mod around;
+mod index;
+mod kind;
+mod object;
+mod routes;
+mod views;
+
+pub(crate) use around::{Around, Coverage, Near, Sought};
+pub(crate) use index::{Listed, Neighbours, Origin};
+pub(crate) use kind::NeighbourKind;
+pub(crate) use object::Neighbour;
+pub(crate) use routes::{
+    Destination, DestinationRule, HttpRoute, Ingress, IstioRoute, Mapping, MeshRouter, MeshService,
+    VirtualService,
+};
+pub(crate) use views::{Autoscaler, Deployment, Keys, Service};
