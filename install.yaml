@@ -490,9 +490,12 @@ webhooks:
                         dyn(v4.?match.orValue([]).map(v5, [
                           dyn(v5.?method.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))])),
                           dyn(v5.?path.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))]))])),
-                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?ambassador.hasValue()), dyn(v3.?apisix.hasValue()), dyn(v3.?appMesh.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?nginx.hasValue()), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
-                      dyn(v3.?alb.optMap(v4, [dyn(v4.?rootService.orValue(""))])),
-                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue())]))]))]))]))])
+                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?apisix.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
+                      dyn(v3.?alb.optMap(v4, [dyn(v4.?ingress.orValue("")), dyn(v4.?ingresses.orValue([])), dyn(v4.?rootService.orValue(""))])),
+                      dyn(v3.?ambassador.optMap(v4, [dyn(v4.?mappings.orValue([]))])),
+                      dyn(v3.?appMesh.optMap(v4, [dyn(v4.?virtualService.hasValue())])),
+                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue()), dyn(v4.?virtualService.hasValue()), dyn(v4.?virtualServices.orValue([]))])),
+                      dyn(v3.?nginx.optMap(v4, [dyn(v4.?stableIngress.orValue("")), dyn(v4.?stableIngresses.orValue([]))]))]))]))]))])
               ].exists(both, both[0] != both[1])) :
           request.kind.kind == 'Experiment' ?
             ["analyses","dryRun","duration","measurementRetention","progressDeadlineSeconds","scaleDownDelaySeconds","templates"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
@@ -603,9 +606,12 @@ webhooks:
                         dyn(v4.?match.orValue([]).map(v5, [
                           dyn(v5.?method.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))])),
                           dyn(v5.?path.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))]))])),
-                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?ambassador.hasValue()), dyn(v3.?apisix.hasValue()), dyn(v3.?appMesh.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?nginx.hasValue()), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
-                      dyn(v3.?alb.optMap(v4, [dyn(v4.?rootService.orValue(""))])),
-                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue())]))]))]))]))])
+                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?apisix.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
+                      dyn(v3.?alb.optMap(v4, [dyn(v4.?ingress.orValue("")), dyn(v4.?ingresses.orValue([])), dyn(v4.?rootService.orValue(""))])),
+                      dyn(v3.?ambassador.optMap(v4, [dyn(v4.?mappings.orValue([]))])),
+                      dyn(v3.?appMesh.optMap(v4, [dyn(v4.?virtualService.hasValue())])),
+                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue()), dyn(v4.?virtualService.hasValue()), dyn(v4.?virtualServices.orValue([]))])),
+                      dyn(v3.?nginx.optMap(v4, [dyn(v4.?stableIngress.orValue("")), dyn(v4.?stableIngresses.orValue([]))]))]))]))]))])
               ].exists(both, both[0] != both[1])) :
           request.kind.kind == 'Experiment' ?
             ["analyses","dryRun","duration","measurementRetention","progressDeadlineSeconds","scaleDownDelaySeconds","templates"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (
@@ -715,9 +721,12 @@ webhooks:
                         dyn(v4.?match.orValue([]).map(v5, [
                           dyn(v5.?method.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))])),
                           dyn(v5.?path.optMap(v6, [dyn(v6.?exact.orValue("")), dyn(v6.?prefix.orValue("")), dyn(v6.?regex.orValue(""))]))]))]))])),
-                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?ambassador.hasValue()), dyn(v3.?apisix.hasValue()), dyn(v3.?appMesh.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?nginx.hasValue()), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
-                      dyn(v3.?alb.optMap(v4, [dyn(v4.?rootService.orValue(""))])),
-                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue())]))]))]))]))])
+                    dyn(v2.?trafficRouting.optMap(v3, [dyn(v3.?apisix.hasValue()), dyn(v3.?managedRoutes.orValue([])), dyn(v3.?maxTrafficWeight), dyn(v3.?plugins.orValue({})), dyn(v3.?smi.hasValue()), dyn(v3.?traefik.hasValue()),
+                      dyn(v3.?alb.optMap(v4, [dyn(v4.?ingress.orValue("")), dyn(v4.?ingresses.orValue([])), dyn(v4.?rootService.orValue(""))])),
+                      dyn(v3.?ambassador.optMap(v4, [dyn(v4.?mappings.orValue([]))])),
+                      dyn(v3.?appMesh.optMap(v4, [dyn(v4.?virtualService.hasValue())])),
+                      dyn(v3.?istio.optMap(v4, [dyn(v4.?destinationRule.hasValue()), dyn(v4.?virtualService.hasValue()), dyn(v4.?virtualServices.orValue([]))])),
+                      dyn(v3.?nginx.optMap(v4, [dyn(v4.?stableIngress.orValue("")), dyn(v4.?stableIngresses.orValue([]))]))]))]))]))])
               ].exists(both, both[0] != both[1])) :
           request.kind.kind == 'Experiment' ?
             ["analyses","dryRun","duration","measurementRetention","progressDeadlineSeconds","scaleDownDelaySeconds","templates"].exists(field, object.?spec[?field] != oldObject.?spec[?field]) && (

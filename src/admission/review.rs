@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use super::size::{check_size, is_short};
 use crate::argo::{
-    Kind, Metadata, Object, ObjectRef, Parts, Rollout, RolloutParts, Source, Template,
-    TemplateParts, Unreadable,
+    Kind, Metadata, Object, ObjectRef, Parts, Rollout, RolloutParts, Source, StoredRolloutParts,
+    Template, TemplateParts, Unreadable,
 };
 use crate::assess::retry::is_retry;
 use crate::text::{printable, quoted, shortened};
@@ -77,18 +77,18 @@ const OLD: usize = 1;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Envelope<'a, T> {
+struct Envelope<'a, T, Old = T> {
     #[serde(borrow)]
     api_version: Cow<'a, str>,
     #[serde(borrow)]
     kind: Cow<'a, str>,
     #[serde(borrow)]
-    request: Request<'a, T>,
+    request: Request<'a, T, Old>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Request<'a, T> {
+struct Request<'a, T, Old = T> {
     #[serde(borrow)]
     uid: Cow<'a, str>,
     #[serde(borrow, default)]
@@ -103,14 +103,15 @@ struct Request<'a, T> {
     #[serde(borrow, default)]
     user_info: UserInfo<'a>,
     object: Option<T>,
-    old_object: Option<T>,
+    old_object: Option<Old>,
     dry_run: Option<bool>,
 }
 
-impl<'a, T> Envelope<'a, T> {
-    fn open(body: &'a str) -> Result<Request<'a, T>, BadReview>
+impl<'a, T, Old> Envelope<'a, T, Old> {
+    fn open(body: &'a str) -> Result<Request<'a, T, Old>, BadReview>
     where
         T: Deserialize<'a>,
+        Old: Deserialize<'a>,
     {
         let Self { api_version, kind, request } =
             serde_json::from_str(body).map_err(BadReview::because)?;
@@ -126,7 +127,7 @@ impl<'a, T> Envelope<'a, T> {
     }
 }
 
-impl<'a, T> Request<'a, T> {
+impl<'a, T, Old> Request<'a, T, Old> {
     fn kind(&self) -> Option<Kind> {
         Kind::from_name(&self.kind.kind).filter(|_| self.kind.group == Kind::GROUP)
     }
@@ -189,22 +190,23 @@ impl<'a> Review<'a> {
     fn in_one_pass(body: &'a str) -> Option<Self> {
         let (head, _) = Some(body).filter(|body| is_short(body))?.split_once('}')?;
         if head.contains(r#"AnalysisTemplate""#) {
-            Self::read_as::<TemplateParts>(body, Kind::is_template)
+            Self::read_as::<TemplateParts, TemplateParts>(body, Kind::is_template)
         } else if head.contains(r#""Rollout""#) {
-            Self::read_as::<RolloutParts>(body, |kind| kind == Kind::Rollout)
+            Self::read_as::<RolloutParts, StoredRolloutParts>(body, |kind| kind == Kind::Rollout)
         } else {
             None
         }
     }
 
-    fn read_as<T: Parts>(body: &'a str, is_guessed: fn(Kind) -> bool) -> Option<Self> {
-        let mut request = Envelope::<T>::open(body).ok()?;
+    fn read_as<T: Parts, Old: Parts>(body: &'a str, is_guessed: fn(Kind) -> bool) -> Option<Self> {
+        let mut request = Envelope::<T, Old>::open(body).ok()?;
         let kind = request.kind().filter(|kind| is_guessed(*kind))?;
-        let sent = [(request.object.take(), "object"), (request.old_object.take(), "oldObject")];
-        let objects = sent.map(|(parts, key)| {
-            let keys = ["request", key];
-            Some(parts?.into_object(kind, &request.namespace, Source::Json(body, &keys)))
-        });
+        let [new, old] = [&["request", "object"], &["request", "oldObject"]]
+            .map(|keys| Source::Json(body, keys));
+        let objects = [
+            request.object.take().map(|it| it.into_object(kind, &request.namespace, new)),
+            request.old_object.take().map(|it| it.into_object(kind, &request.namespace, old)),
+        ];
         Some(request.with(Objects::Read { body, objects }))
     }
 
@@ -345,7 +347,8 @@ mod tests {
             let review = Review::parse(body.as_bytes()).unwrap();
             let in_two = Review::from(Envelope::open(&body).unwrap());
             assert_eq!(matches!(review.objects, Objects::Read { .. }), takes_one_pass, "{body}");
-            assert_eq!(format!("{:?}", review.write()), format!("{:?}", in_two.write()));
+            let read = format!("{:?}", review.write()).replace("Replaced", "ApiServer");
+            assert_eq!(read, format!("{:?}", in_two.write()));
             assert_eq!(review.objects_as_sent(), in_two.objects_as_sent());
         }
     }

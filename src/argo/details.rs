@@ -11,8 +11,11 @@ use serde_json::Value;
 
 use super::beside::{Companion, Place};
 use super::pod::{PodLabels, PodMetadata, PodTemplate};
+use super::pod_spec::JudgedPod;
 use super::routers::Routers;
+use super::selector::LabelSelector;
 use super::shape::Block;
+use super::workload::WorkloadRef;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Details {
@@ -20,6 +23,51 @@ pub(crate) struct Details {
     pub strategy: StrategyDetails,
     /// `None` with a `workloadRef`. Not among those settings: a new image is never denied.
     pub pod: Option<PodTemplate>,
+    pub selector: Option<LabelSelector>,
+    pub workload: Option<Box<WorkloadRef>>,
+    pub origin: Origin,
+}
+
+/// What an object was read from, which says how much its gaps prove.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Origin {
+    #[default]
+    ApiServer,
+    /// It may be a patch.
+    File,
+    /// The stored object of an update. Its selector and the faults of its pods are passed over.
+    Replaced,
+}
+
+/// The details of the stored object of an update.
+pub(crate) struct Replaced(Details);
+
+impl Default for Replaced {
+    fn default() -> Self {
+        Self(Details { origin: Origin::Replaced, ..Details::default() })
+    }
+}
+
+impl From<Replaced> for Details {
+    fn from(Replaced(details): Replaced) -> Self {
+        details
+    }
+}
+
+impl Companion for Replaced {
+    fn read<'de, A: MapAccess<'de>>(
+        &mut self,
+        place: &Place,
+        key: &str,
+        block: &mut A,
+    ) -> Result<(), A::Error> {
+        match (&*place.keys, key) {
+            ([], "template") => self.0.pod = block.next_value::<Block<_>>()?.0,
+            ([], "selector") => drop(block.next_value::<IgnoredAny>()?),
+            _ => self.0.read(place, key, block)?,
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -81,7 +129,9 @@ impl Companion for Details {
     ) -> Result<(), A::Error> {
         let it = &mut self.strategy;
         match (&*place.keys, &*place.indexes, key) {
-            ([], _, "template") => self.pod = block.next_value::<Block<_>>()?.0,
+            ([], _, "template") => self.pod = JudgedPod::template(block.next_value()?),
+            ([], _, "selector") => self.selector = LabelSelector::read(block.next_value()?),
+            (["workloadRef"], _, _) => self.workload.get_or_insert_default().read(key, block)?,
             ([.., "blueGreen"], _, "autoPromotionEnabled") => {
                 it.auto_promotion_enabled = small(block)?;
             }

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use super::beside::Beside;
-use super::details::Details;
+use super::beside::{Beside, Companion};
+use super::details::{Details, Origin, Replaced};
 use super::lenient::{self, Unreadable};
 use super::rollout::{RolloutSpec, RolloutStatus};
 use super::template::TemplateSpec;
@@ -38,7 +38,8 @@ pub(crate) struct Sections<Spec, Status: Default> {
 }
 
 pub(crate) type TemplateParts = Sections<TemplateSpec, IgnoredAny>;
-pub(crate) type RolloutParts = Sections<Beside<RolloutSpec, Details>, Box<RolloutStatus>>;
+pub(crate) type RolloutParts<C = Details> = Sections<Beside<RolloutSpec, C>, Box<RolloutStatus>>;
+pub(crate) type StoredRolloutParts = RolloutParts<Replaced>;
 
 impl Parts for TemplateParts {
     fn into_object(self, kind: Kind, namespace: &str, _: Source<'_>) -> Object {
@@ -48,9 +49,13 @@ impl Parts for TemplateParts {
     }
 }
 
-impl Parts for RolloutParts {
+impl<C: Companion + Into<Details>> Parts for RolloutParts<C> {
     fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object {
         let Self { metadata, spec: Beside(spec, details), status } = self;
+        let mut details = details.into();
+        if let Source::Value(_) = source {
+            details.origin = Origin::File;
+        }
         let id = identify(&metadata, kind, namespace);
         let mut rollout = Rollout {
             id,

@@ -6,6 +6,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::pod_fault::PodFault;
 use super::probe::Key;
 use super::shape::{Block, List};
 
@@ -15,6 +16,12 @@ pub(crate) struct PodTemplate {
     pub labels: PodLabels,
     /// Whether a container declares a port. Without one, an experiment makes no Service.
     pub has_port: bool,
+    /// Only labels and annotations make Argo take a template for present.
+    pub has_metadata: bool,
+    /// Something other than a map stands where the labels belong.
+    pub has_unknown_labels: bool,
+    /// Empty unless it was read as a [`JudgedPod`](super::pod_spec::JudgedPod).
+    pub faults: Box<[PodFault]>,
 }
 
 /// Keys and values in one allocation, since every cached Rollout has some.
@@ -30,8 +37,11 @@ impl PodLabels {
         std::iter::from_fn(move || parts.next().zip(parts.next()))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Goes through them all: to look up many keys, collect [`Self::iter`] into a map.
-    #[cfg(test)]
     pub fn get(&self, key: &str) -> Option<&str> {
         self.iter().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
@@ -83,8 +93,52 @@ impl PodMetadata {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
+pub(super) struct TemplateMetadata {
+    labels: Block<PodLabels>,
+    annotations: Block<HasEntries>,
+}
+
+struct HasEntries(bool);
+
+impl<'de> Deserialize<'de> for HasEntries {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct Looking;
+
+        impl<'de> Visitor<'de> for Looking {
+            type Value = HasEntries;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a map")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<HasEntries, A::Error> {
+                let mut has_any = false;
+                while let Some((IgnoredAny, value)) = map.next_entry::<_, Option<IgnoredAny>>()? {
+                    has_any |= value.is_some();
+                }
+                Ok(HasEntries(has_any))
+            }
+        }
+
+        from.deserialize_map(Looking)
+    }
+}
+
+impl PodTemplate {
+    pub(super) fn new(metadata: Block<TemplateMetadata>, has_port: bool) -> Self {
+        let is_odd = metadata.is_odd();
+        let TemplateMetadata { labels, annotations } = metadata.0.unwrap_or_default();
+        let has_unknown_labels = is_odd || labels.is_odd();
+        let labels = labels.0.unwrap_or_default();
+        let has_metadata = !labels.is_empty() || annotations.0.is_some_and(|it| it.0);
+        Self { labels, has_port, has_metadata, has_unknown_labels, faults: Box::default() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Written {
-    metadata: Block<PodMetadata>,
+    metadata: Block<TemplateMetadata>,
     spec: Block<PodSpec>,
 }
 
@@ -104,9 +158,6 @@ impl From<Written> for PodTemplate {
     fn from(Written { metadata, spec }: Written) -> Self {
         let containers = spec.0.and_then(|spec| spec.containers.0).unwrap_or_default();
         let mut ports = containers.into_iter().filter_map(|container| container.0?.ports.0);
-        Self {
-            labels: metadata.0.map(PodMetadata::labels).unwrap_or_default(),
-            has_port: ports.any(|ports| !ports.is_empty()),
-        }
+        Self::new(metadata, ports.any(|ports| !ports.is_empty()))
     }
 }

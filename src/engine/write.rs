@@ -7,6 +7,7 @@ use super::ratchet::{excuse, were_there};
 use super::settings::Engine;
 use super::world::World;
 use crate::argo::Object;
+use crate::rules::rollout::invalid_rollout::is_about_the_workload;
 use crate::rules::{Finding, Level};
 
 /// What the webhook, in `enforce` mode, makes of a denial when its object is created.
@@ -69,6 +70,11 @@ impl Engine<'_> {
             (judged, _) => judged?,
         };
         let findings = &mut judgement.findings;
+        if stored.is_some() {
+            for finding in findings.iter_mut().filter(|it| is_about_the_workload(it)) {
+                finding.at_most(Level::Warn);
+            }
+        }
         // Before the cap, as a baseline compares them.
         let were_there = match stored.filter(|_| !findings.is_empty()) {
             None => Vec::new(),

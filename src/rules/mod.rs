@@ -22,7 +22,7 @@ mod measure;
 pub(crate) mod policy;
 mod release;
 mod retry;
-mod rollout;
+pub(crate) mod rollout;
 mod skips;
 mod templates;
 mod unknown_field;

@@ -81,7 +81,11 @@ fn assert_same_findings(files: &Workspace, name: &str) -> usize {
     {
         if let Some(same) = in_files.get(&identity(&finding)) {
             let is_capped = finding.level == Level::Warn && !finding.rests_on.is_empty();
-            assert!(same["level"] == finding.level.name() || is_capped, "{name}: {finding:?}");
+            let may_be_a_patch = finding.message.contains("like a patch");
+            assert!(
+                same["level"] == finding.level.name() || is_capped || may_be_a_patch,
+                "{name}: {finding:?}"
+            );
         } else {
             let is_folded_into = |other: &Value| {
                 let mut affected = other["alsoAffects"].as_array().into_iter().flatten();

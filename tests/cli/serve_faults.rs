@@ -7,7 +7,10 @@ use crate::server::{Server, review, template};
 
 fn rollout() -> Value {
     let strategy = json!({"blueGreen": {"activeService": "shop", "postPromotionAnalysis": {"templates": [{"templateName": "smoke"}]}}});
-    json!({"metadata": {"name": "shop"}, "spec": {"progressDeadlineAbort": true, "strategy": strategy}})
+    let workload = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "shop"});
+    let spec =
+        json!({"workloadRef": workload, "progressDeadlineAbort": true, "strategy": strategy});
+    json!({"metadata": {"name": "shop"}, "spec": spec})
 }
 
 fn create_rollout(server: &Server) -> Value {

@@ -45,12 +45,12 @@ Rollout:
       pingPong: optional
       analysis: {<<: *analysis, startingStep: optional}
       trafficRouting:
-        alb: {rootService: ''}
-        istio: {destinationRule: present}
-        ambassador: present
+        alb: {rootService: '', ingress: '', ingresses: []}
+        istio: {destinationRule: present, virtualService: present, virtualServices: []}
+        ambassador: {mappings: []}
         apisix: present
-        appMesh: present
-        nginx: present
+        appMesh: {virtualService: present}
+        nginx: {stableIngress: '', stableIngresses: []}
         smi: present
         traefik: present
         plugins: {}

@@ -25,9 +25,11 @@ fn has_replicas(scope: &RolloutScope<'_>) -> bool {
     scope.rollout.spec.replicas.is_none_or(|replicas| replicas > 0)
 }
 
-/// Whether `invalid-rollout` has found that Argo releases nothing.
+/// Whether `invalid-rollout` has found that Argo releases nothing. A fault of the workload does not
+/// count: it can be mended by an update that we never see.
 fn is_refused(findings: &Findings) -> bool {
-    findings.all.iter().any(|finding| *finding.rule == invalid_rollout::RULE)
+    let mut refusals = findings.all.iter().filter(|it| *it.rule == invalid_rollout::RULE);
+    refusals.any(|finding| !invalid_rollout::is_about_the_workload(finding))
 }
 
 fn routed_canary<'a>(scope: &RolloutScope<'a>) -> Option<&'a Canary> {

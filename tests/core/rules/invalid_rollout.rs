@@ -5,6 +5,9 @@ use rollout_guard::rules::Level::{Deny, Warn};
 use super::rollouts::NGINX;
 use crate::support::*;
 
+const ALB: &str = "alb: {ingress: a}";
+const INGRESS: &str = "nginx: {stableIngress: a}";
+const ISTIO: &str = "istio: {virtualService: {name: a}}";
 const PING_PONG: &str = "pingPong: {pingService: ping, pongService: pong}";
 const HEADER: &str =
     "steps: [{setWeight: 5}, {setHeaderRoute: {name: r, match: [{headerValue: {prefix: a}}]}}]";
@@ -37,7 +40,10 @@ fn what_every_version_refuses_is_denied_at_its_field() {
         (canary("maxSurge: 0%, maxUnavailable: 0"), "maxSurge"),
         (canary("maxSurge: one, maxUnavailable: '0'"), "maxSurge"),
         (canary("canaryService: a, stableService: a"), "canaryService"),
-        (canary("canaryService: a, trafficRouting: {istio: {}}"), "stableService"),
+        (
+            canary("canaryService: a, trafficRouting: {istio: {virtualService: {name: a}}}"),
+            "stableService",
+        ),
         (canary("scaleDownDelaySeconds: 0"), "scaleDownDelaySeconds"),
         (canary("dynamicStableScale: true"), "dynamicStableScale"),
         (
@@ -46,8 +52,16 @@ fn what_every_version_refuses_is_denied_at_its_field() {
         ),
         (routed("smi: {}, maxTrafficWeight: 1000", ""), "maxTrafficWeight"),
         (canary("pingPong: {pingService: a}"), "pingPong"),
-        (routed("nginx: {}", PING_PONG), "trafficRouting"),
-        (routed("alb: {}", PING_PONG), "rootService"),
+        (routed(INGRESS, PING_PONG), "trafficRouting"),
+        (routed(ALB, PING_PONG), "rootService"),
+        (routed("nginx: {}", ""), "nginx"),
+        (routed("nginx: {stableIngress: '', stableIngresses: []}", ""), "nginx"),
+        (routed("nginx: {stableIngress: a, stableIngresses: [b]}", ""), "nginx"),
+        (routed("alb: {servicePort: 80}", ""), "alb"),
+        (routed("istio: {}", ""), "istio"),
+        (routed("istio: {virtualService: {name: a}, virtualServices: [{name: b}]}", ""), "istio"),
+        (routed("ambassador: {mappings: []}", ""), "mappings"),
+        (routed("appMesh: {}", ""), "virtualService"),
         (steps("{pause: null}"), "steps[0]"),
         (steps("{pause: {}}, {setWeight: 5, pause: {}}"), "steps[1]"),
         (steps("{setWeight: 101}"), "setWeight"),
@@ -55,13 +69,13 @@ fn what_every_version_refuses_is_denied_at_its_field() {
         (steps("{pause: {duration: -1}}"), "duration"),
         (steps("{setCanaryScale: {weight: 5}}, {setCanaryScale: {weight: 9}}"), "trafficRouting"),
         (canary(HEADER), "setHeaderRoute"),
-        (routed("nginx: {}", HEADER), "setHeaderRoute"),
-        (routed("alb: {}", HEADER), "match"),
-        (routed("istio: {}", &HEADER.replace("prefix: a", "prefix: a, exact: b")), "match"),
-        (routed("istio: {}", &HEADER.replace("name: r", "name: other")), "managedRoutes"),
-        (routed("alb: {}", MIRROR), "setMirrorRoute"),
-        (routed("istio: {}", &MIRROR.replace("prefix: /", "")), "match"),
-        (routed("nginx: {}", WEIGHED), "experiment.templates"),
+        (routed(INGRESS, HEADER), "setHeaderRoute"),
+        (routed(ALB, HEADER), "match"),
+        (routed(ISTIO, &HEADER.replace("prefix: a", "prefix: a, exact: b")), "match"),
+        (routed(ISTIO, &HEADER.replace("name: r", "name: other")), "managedRoutes"),
+        (routed(ALB, MIRROR), "setMirrorRoute"),
+        (routed(ISTIO, &MIRROR.replace("prefix: /", "")), "match"),
+        (routed(INGRESS, WEIGHED), "experiment.templates"),
     ] {
         let findings = findings_on("unknown", &yaml);
         let path = findings.only("invalid-rollout", Deny).path.to_string();
@@ -81,13 +95,17 @@ fn what_every_version_takes_is_spared() {
         canary(&format!(
             "{NGINX}, scaleDownDelaySeconds: 60, steps: [{{setCanaryScale: {{matchTrafficWeight: true}}}}]"
         )),
-        canary("trafficRouting: {istio: {destinationRule: {name: a}}}"),
-        canary(&format!("{PING_PONG}, trafficRouting: {{alb: {{rootService: root}}}}")),
-        routed("nginx: {}, maxTrafficWeight: 1000", "steps: [{setWeight: 500}]"),
-        routed("istio: {}", HEADER),
-        routed("alb: {}", "steps: [{setHeaderRoute: {name: r}}]"),
-        routed("istio: {}", MIRROR),
+        canary("trafficRouting: {istio: {virtualService: {name: a}, destinationRule: {name: a}}}"),
+        canary(&format!("{PING_PONG}, trafficRouting: {{alb: {{ingress: a, rootService: root}}}}")),
+        routed("nginx: {stableIngress: a}, maxTrafficWeight: 1000", "steps: [{setWeight: 500}]"),
+        routed(ISTIO, HEADER),
+        routed(ALB, "steps: [{setHeaderRoute: {name: r}}]"),
+        routed(ISTIO, MIRROR),
         routed("smi: {}", WEIGHED),
+        routed("nginx: {stableIngress: a, stableIngresses: []}", ""),
+        routed("nginx: {stableIngresses: '${INGRESSES}'}", ""),
+        routed("alb: {ingresses: [a]}, istio: {virtualServices: [{name: a}]}", ""),
+        routed("ambassador: {mappings: [a]}, appMesh: {virtualService: {name: a}}", ""),
         blue_green("previewService: preview, scaleDownDelayRevisionLimit: 10"),
     ] {
         findings_on("unknown", &yaml).assert_quiet();
@@ -99,7 +117,7 @@ fn what_a_later_version_allows_is_denied_only_on_a_known_earlier_one() {
     let plugin = "plugins: {gateway: {}}";
     for (yaml, last_refusing, first_taking) in [
         (canary(&format!("trafficRouting: {{{plugin}}}")), "1.6.6", "1.7.0"),
-        (routed("istio: {}", PING_PONG), "1.6.6", "1.7.0"),
+        (routed(ISTIO, PING_PONG), "1.6.6", "1.7.0"),
         (routed(plugin, HEADER), "1.6.6", "1.7.0"),
         (routed(plugin, WEIGHED), "1.7.2", "1.8.0"),
         (routed(plugin, MIRROR), "1.9.1", "1.10.0"),
@@ -110,4 +128,11 @@ fn what_a_later_version_allows_is_denied_only_on_a_known_earlier_one() {
         findings_on("unknown", &yaml).only("invalid-rollout", Warn);
         findings_on("2.0.0", &yaml).assert_quiet();
     }
+}
+
+#[test]
+fn both_forms_of_an_alb_ingress_are_refused_since_there_are_two() {
+    let yaml = routed("alb: {ingress: a, ingresses: [b]}", "");
+    findings_on("1.5.1", &yaml).assert_quiet();
+    findings_on("1.6.0", &yaml).only("invalid-rollout", Deny);
 }

@@ -5,6 +5,7 @@ mod background;
 mod dry_run;
 mod experiments;
 mod invalid_rollout;
+mod invalid_workload;
 mod jobs;
 mod limits;
 mod measure;

@@ -1,12 +1,17 @@
-//! A strategy that Argo marks InvalidSpec, after its `ValidateRolloutSpec`.
+//! A Rollout that Argo marks InvalidSpec, after its `ValidateRolloutSpec`.
 
 mod canary;
+mod pod;
+mod routers;
 mod steps;
+mod workload;
+
+pub(crate) use workload::is_about_the_workload;
 
 use crate::argo::rollout::RolloutSpec;
 use crate::argo::strategy::{AntiAffinity, BlueGreen};
 use crate::argo::{Controller, FieldPath, Segment};
-use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+use crate::rules::{Check, Finding, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
     "invalid-rollout",
@@ -24,6 +29,15 @@ struct Refusals<'a> {
 
 impl Refusals<'_> {
     fn add(&mut self, path: FieldPath, problem: impl AsRef<str>, fix: impl Into<String>) {
+        self.push(path, problem, fix);
+    }
+
+    fn push(
+        &mut self,
+        path: FieldPath,
+        problem: impl AsRef<str>,
+        fix: impl Into<String>,
+    ) -> &mut Finding {
         let keys = path.segments().iter().filter_map(|segment| match segment {
             Segment::Key(key) => Some(key.as_ref()),
             Segment::Index(_) => None,
@@ -33,7 +47,7 @@ impl Refusals<'_> {
             "{}.\nArgo marks the Rollout InvalidSpec, and nothing is released.",
             problem.as_ref()
         );
-        self.findings.add(path, message, fix).about(field);
+        self.findings.add(path, message, fix).about(field)
     }
 }
 
@@ -41,10 +55,14 @@ fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
     let refusals = &mut Refusals { findings, controller: scope.controller };
     let spec = &scope.rollout.spec;
     check_numbers(spec, refusals);
+    workload::check(scope.rollout, refusals);
     let path = || FieldPath::of("spec.strategy");
     match (&spec.strategy.canary, &spec.strategy.blue_green) {
         (Some(canary), None) => {
             canary::check(canary, refusals);
+            if let Some(routing) = &canary.traffic_routing {
+                routers::check(routing, scope.rollout.routers(), refusals);
+            }
             steps::check(canary, refusals);
             check_anti_affinity(canary.anti_affinity.as_ref(), "canary", refusals);
         }
