@@ -70,7 +70,7 @@ fn a_json_report_is_a_baseline_too() {
 fn a_baseline_that_cannot_be_trusted_is_refused() {
     let files = adopted();
     let known = files.read("known.json");
-    files.write("broken.yaml", "a: [");
+    files.write("broken.yaml", "kind: Rollout\na: [");
     files
         .run("check . --write-baseline known.json")
         .assert_refused("not everything could be checked");

@@ -9,7 +9,7 @@ fn repository() -> Workspace {
         .with("shop/analysis.yaml", toothless("smoke"))
         .with("shop/rollout.yaml", rollout("smoke"))
         .with("cart/rollout.yaml", rollout("load").replace("name: shop", "name: cart"))
-        .with("cart/broken.yaml", "steps: [a, b\n")
+        .with("cart/broken.yaml", "steps: [a, b\n, kind: Rollout\n")
         .with("chart/rollout.yaml", rollout("{{ .Values.test }}"))
 }
 

@@ -97,7 +97,7 @@ fn the_config_names_charts_and_values_that_lie_apart() {
     files.write("ci/guard.yaml", "render: [{path: ../shpo}]");
     files.judge("--config ci/guard.yaml").assert_refused("there is no such folder");
     files.write("ci/guard.yaml", "render: [{path: ../shop, value: [a.yaml]}]");
-    files.judge("--config ci/guard.yaml").assert_refused("unknown field `value`");
+    files.judge("--config ci/guard.yaml").assert_refused(r#"unknown key "value""#);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn a_value_is_fixed_unless_something_else_uses_it() {
 
 #[test]
 fn a_line_of_a_template_is_fixed_in_place() {
-    let sound = template("{{ .Release.Name }}", &[]).replace('\n', "\r\n");
+    let sound = template("{{ .Release.Name }}", &["failureLimit: 0"]).replace('\n', "\r\n");
     let files = Workspace::new()
         .with_chart("")
         .with("shop/templates/smoke.yaml", sound.replace(">=", "=>"));

@@ -75,9 +75,9 @@ fn a_flux_kustomization_gives_its_patches_and_variables() {
 #[test]
 fn a_folder_of_plain_files_needs_no_program() {
     let spec =
-        "sourceRef: {kind: GitRepository}\n  path: shop\n  postBuild: {substitute: {N: '1'}}";
+        "sourceRef: {kind: GitRepository}\n  path: shop\n  postBuild: {substitute: {MOST: '1'}}";
     let files = Workspace::new()
-        .with("shop/a.yaml", template("a", &["failureLimit: ${N}"]))
+        .with("shop/a.yaml", template("a", &["failureLimit: ${MOST}"]))
         .with("eu.yaml", flux("kustomize", "Kustomization", spec));
     assert_eq!(files.findings("."), ["deny cannot-fail shop/a.yaml:8"]);
 }
