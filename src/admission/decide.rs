@@ -5,7 +5,7 @@ use super::patchable::{applicable, may_edit_spec};
 use super::review::{Review, Write};
 use crate::argo::rollout::RolloutStatus;
 use crate::argo::{Object, Rollout};
-use crate::engine::{Engine, Question, World};
+use crate::engine::{Engine, Judgement, Question, World};
 use crate::policy::{Config, Mode, StaleRetry, defaults_for};
 use crate::rules::Edit;
 use crate::text::quoted;
@@ -30,20 +30,20 @@ impl Admission<'_> {
     /// Which findings the write has, and whether they block it.
     pub fn validate(&self) -> Result<Decision, CannotJudge> {
         let mode = self.mode();
-        let question = match self.write {
-            _ if mode == Mode::Off => None,
-            Write::NotJudged => None,
-            Write::Unreadable(cause) => return Err(CannotJudge::Unreadable(cause.clone())),
+        let judge = |question| self.engine.without_advice().judge(question, &self.world);
+        let judgement = match self.write {
+            _ if mode == Mode::Off => Judgement::default(),
+            Write::NotJudged => Judgement::default(),
+            Write::Unreadable(cause) => self.judge_unreadable(cause)?,
             Write::Put { object, stored } => {
-                Some(Question::Write { object, stored: stored.as_ref() })
+                judge(Question::Write { object, stored: stored.as_ref() })?
             }
-            Write::Retry(rollout) => Some(Question::Retry(rollout)),
-            Write::Delete(template) => Some(Question::Deletion(template)),
+            Write::Retry(rollout) => judge(Question::Retry(rollout))?,
+            Write::Delete(template) => judge(Question::Deletion(template))?,
         };
-        let judgement = question.map(|it| self.engine.without_advice().judge(it, &self.world));
         let user = &self.review.user_info;
         let is_exempt = self.engine.config.exempt.covers(&user.username, &user.groups);
-        Ok(Decision::new(mode, is_exempt, judgement.transpose()?.unwrap_or_default()))
+        Ok(Decision::new(mode, is_exempt, judgement))
     }
 
     /// The safe defaults, and the repair of a stale retry.

@@ -9,6 +9,7 @@ mod response;
 mod review;
 mod size;
 mod skip;
+mod unreadable;
 
 pub use crate::compat::admission::*;
 pub use decision::{Decision, Outcome};

@@ -226,6 +226,10 @@ impl<'a> Review<'a> {
         objects.map(|raw| raw.map_or("null", RawValue::get))
     }
 
+    pub(super) fn is_for_a_subresource(&self) -> bool {
+        self.sub_resource.as_ref().is_some_and(|name| !name.is_empty())
+    }
+
     pub fn is_dry_run(&self) -> bool {
         self.dry_run == Some(true)
     }

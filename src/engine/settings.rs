@@ -43,6 +43,10 @@ impl<'a> Engine<'a> {
         Self { organisation: &full.organisation, ..Self::new(&full.config, version, day_of(now)) }
     }
 
+    pub fn has_policies(&self) -> bool {
+        !self.organisation.policies.is_empty()
+    }
+
     pub fn without_advice(self) -> Self {
         Self { gives_advice: false, ..self }
     }

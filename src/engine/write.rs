@@ -61,7 +61,7 @@ impl Engine<'_> {
         let mut judgement = match (judge(object, budget), object) {
             // Its users may be under a policy, though it is not.
             (Err(TooLarge), Object::Template(template))
-                if self.effort == Effort::Full && !self.organisation.policies.is_empty() =>
+                if self.effort == Effort::Full && self.has_policies() =>
             {
                 let of_users = self.judge_users(template, &[], world, budget)?;
                 let is_denied = of_users.findings.iter().any(|it| it.level == Level::Deny);

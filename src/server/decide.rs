@@ -35,8 +35,8 @@ impl Call<'_> {
     pub async fn decide(&self) -> Answer {
         let config = self.state.config();
         let engine = self.state.engine(&config);
-        let answer = match (&self.state.cluster, self.write.id()) {
-            (Some(cluster), Some(id)) => self.in_cluster(cluster, &id.namespace, engine).await,
+        let answer = match (&self.state.cluster, self.namespace_judged_in(engine)) {
+            (Some(cluster), Some(name)) => self.in_cluster(cluster, name, engine).await,
             _ => self.ask(engine, World::unknown, None).await,
         };
         let mut answer = answer.unwrap_or_else(|| Answer::busy(self.route));
@@ -48,6 +48,14 @@ impl Call<'_> {
         }
         self.offer_events(&answer.decision);
         answer
+    }
+
+    /// `None` if there is nothing to judge. A policy has a say on an unreadable object too.
+    fn namespace_judged_in(&self, engine: Engine<'_>) -> Option<&str> {
+        match self.write {
+            Write::Unreadable(_) if engine.has_policies() => Some(&self.review.namespace),
+            write => write.id().map(|id| id.namespace.as_str()),
+        }
     }
 
     /// `None` if it got no turn in time.
@@ -151,7 +159,7 @@ impl Call<'_> {
             };
             Answer::of(admission.mode(), result)
         };
-        let has_object = self.write.id().is_some();
+        let has_object = self.namespace_judged_in(engine).is_some();
         let quick = (!(self.is_large && has_object)).then(|| work(Effort::Quick));
         match quick.filter(|quick| !has_object || quick.unchecked.is_none()) {
             Some(answer) => Some(answer),

@@ -4,9 +4,9 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use rollout_guard::server::limits::{MAX_BODY, MAX_CONNECTIONS, MAX_HEADERS};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::server::{Server, head, read_reply, template_review};
+use crate::server::{Server, head, read_reply, template, template_review};
 
 #[test]
 fn the_largest_review_that_the_api_server_sends_is_judged() {
@@ -143,6 +143,23 @@ fn an_object_that_is_padded_or_unreadable_is_counted_once() {
         assert!(response["warnings"].to_string().contains("unchecked"), "{response}");
         server.wait_for_metric(&format!(r#"rollout_guard_unchecked_total{{reason="{reason}"}} 1"#));
     }
+}
+
+#[test]
+fn padding_gets_no_object_past_a_policy_unless_it_was_padded_before() {
+    let config = "policies: [{name: prod, providers: [prometheus]}]";
+    let server = Server::start("--no-cluster --config config.yaml", &[("config.yaml", config)]);
+    let mut review = template_review(json!({"padding": vec![json!({}); 260_000]}));
+    let denial = |review: &Value| server.send("/validate", review)["status"]["message"].to_string();
+    let words = "to meet policy \\\"prod\\\": we cannot read it: it holds more than 1000000 values";
+    assert!(denial(&review).contains(words), "{}", denial(&review));
+
+    review["request"]["operation"] = json!("UPDATE");
+    review["request"]["oldObject"] = template(json!({}));
+    assert!(denial(&review).contains("[provider-not-allowed]"));
+    review["request"]["oldObject"] = review["request"]["object"].clone();
+    let response = server.send("/validate", &review);
+    assert!(response["warnings"].to_string().contains("admitted this object unchecked"));
 }
 
 #[test]

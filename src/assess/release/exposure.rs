@@ -29,6 +29,12 @@ impl Release {
         Some(Exposure { peak, is_analysed: end.is_some() })
     }
 
+    /// Several events can fall on one instant, so this goes by their order.
+    pub fn has_judged_before(&self, event: &Event) -> bool {
+        let mut before = self.events.iter().take_while(|it| !std::ptr::eq(*it, event));
+        before.any(|it| matches!(it.what, Happening::GateJudges(_)))
+    }
+
     /// For how long gates that can fail have watched the new pods by `time`.
     pub fn time_watched_by(&self, time: Duration) -> Duration {
         self.watched().map(|span| span.end.min(time).saturating_sub(span.start)).sum()

@@ -41,8 +41,7 @@ impl Witness<'_, '_> {
             ),
         };
         let analysed = release.time_watched_by(event.at);
-        let has_judged =
-            release.gates.iter().any(|it| it.first_judged.is_some_and(|at| at <= event.at));
+        let has_judged = release.has_judged_before(event);
         let when = match has_judged {
             false => format!("before {} has judged the new pods", self.gate()),
             true if analysed < self.tier.until_analysed_for => {
