@@ -139,7 +139,9 @@ impl Baseline {
         report.entries.retain(|_| covers.next().flatten().is_none());
         report.omitted.baselined = before - report.entries.len();
         let unused = self.findings.iter().enumerate().filter(|(index, _)| !used.contains(index));
-        report.notes.extend(stale_note(unused.map(|(_, known)| known), report));
+        if rendering.unrendered.is_empty() {
+            report.notes.extend(stale_note(unused.map(|(_, known)| known), report));
+        }
     }
 
     /// For each entry of the report, the known finding that covers it. One that names no policy may

@@ -126,12 +126,12 @@ impl Input {
 
     /// The names of the files that were checked.
     pub(crate) fn into_names(self) -> HashSet<String> {
-        let mut names = self.sources_of_targets();
-        let read = self.files.into_iter().filter(|it| !it.is_skipped && it.target().is_none());
-        for file in read {
+        let mut names = HashSet::new();
+        for file in self.files.iter().filter(|it| !it.is_skipped && it.target().is_none()) {
             names.extend(file.items.iter().map(|(place, _)| file.name_at(place).to_owned()));
-            names.insert(file.source.name);
+            names.insert(file.source.name.clone());
         }
+        self.add_sources(&mut names);
         names
     }
 

@@ -4,6 +4,7 @@ use super::catalogue::Catalogue;
 use super::input::Input;
 use super::key::Key;
 use super::namespaces::Namespaces;
+use super::unfinished;
 use super::unknowns::Unknowns;
 use crate::argo::{Metadata, Object, ObjectRef};
 use crate::engine::{Engine, ObjectSet, Question, SetJudgement, World};
@@ -56,7 +57,7 @@ impl ObjectSet for Files<'_> {
             .iter()
             .filter_map(|id| templates.item(self.input, &as_referred_to(id)));
         let others: Vec<_> = others.collect();
-        self.input.doubt_if_patched(file, finding);
+        unfinished::revise(self.input, file, finding);
         self.unknowns.revise(finding, own, &others)
     }
 

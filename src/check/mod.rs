@@ -19,6 +19,7 @@ mod sources;
 mod stand_ins;
 mod surroundings;
 mod undecided;
+mod unfinished;
 mod unknowns;
 
 pub use crate::compat::check::*;

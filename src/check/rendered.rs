@@ -11,8 +11,9 @@ use crate::files::{self, Place, Source, Variables, Written};
 use crate::parallel;
 use crate::render::{self, Edits, Library, Mode, Origin, Renderer, Settings, Target, Tracer};
 use crate::report::{Notice, Unrendered};
-use crate::rules::{Finding, Level};
-use crate::text::printable;
+use crate::text::{listed, printable};
+
+const MAX_NAMED: usize = 5;
 
 /// What the input knows of rendering as a whole.
 pub(super) struct Renders {
@@ -60,11 +61,17 @@ impl Input {
             failed.extend(more_failed);
         }
         self.files = files;
+        // With no helm, every chart fails alike.
+        let mut by_cause = BTreeMap::<_, Vec<&Target>>::new();
         for (target, why) in &failed {
-            let message = format!("cannot render {}: {why}", printable(&target.name));
             let is_fatal = target.is_listed || renderer.settings.mode == Mode::Required;
+            by_cause.entry((is_fatal, why)).or_default().push(target);
+        }
+        for ((is_fatal, why), targets) in by_cause {
+            let names: Vec<_> = targets.iter().map(|it| printable(&it.name)).collect();
+            let message = format!("cannot render {}: {why}", listed(&names, MAX_NAMED));
             let notices = if is_fatal { &mut self.errors } else { &mut self.notes };
-            notices.push(Notice::in_file(&renderer.library.name(&target.file), message));
+            notices.push(Notice::in_file(&renderer.library.name(&targets[0].file), message));
         }
         self.renders = Some(Renders { renderer, failed });
     }
@@ -138,28 +145,17 @@ impl Input {
         (files, failed)
     }
 
-    /// A base is read as it is if its overlays cannot be rendered. What they all patch is unknown.
-    pub(super) fn doubt_if_patched(&self, file: &File, finding: &mut Finding) {
-        let Some((renders, path)) = self.renders.as_ref().zip(file.source.path()) else { return };
-        let (field, library) = ((&finding.object, &finding.path), &renders.renderer.library);
-        let overlays =
-            renders.failed.iter().filter_map(|(it, _)| it.may_patch(path, field, library));
-        if finding.level > Level::Warn && overlays.reduce(|all, one| all && one) == Some(true) {
-            finding.message +=
-                "\nAn overlay that could not be rendered patches this, and may mend it.";
-            finding.at_most(Level::Warn);
-        }
-    }
-
-    /// The names of the files whose every target was rendered.
-    pub(super) fn sources_of_targets(&self) -> HashSet<String> {
-        let Some(Renders { renderer, failed }) = &self.renders else { return HashSet::new() };
-        let targets = self.files.iter().filter_map(File::target);
-        let mut sources: HashSet<_> = targets.flat_map(Target::sources).collect();
+    /// Adds the names of the files that were checked through targets, and takes out those that a target
+    /// which was not checked may use too.
+    pub(super) fn add_sources(&self, names: &mut HashSet<String>) {
+        let Some(Renders { renderer: Renderer { library, .. }, failed }) = &self.renders else {
+            return;
+        };
+        let sources = self.files.iter().filter_map(File::target).flat_map(Target::sources);
+        names.extend(sources.filter(|it| library.is_named(it)).map(|it| library.name(&it)));
         for source in failed.iter().flat_map(|(target, _)| target.sources()) {
-            sources.remove(&source);
+            names.remove(&library.name(&source));
         }
-        sources.iter().map(|source| renderer.library.name(source)).collect()
     }
 
     /// The names of the targets that were rendered, and those that were not.

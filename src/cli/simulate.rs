@@ -15,7 +15,7 @@ use crate::files::read_full_config;
 use crate::render::Settings;
 use crate::report::{Notice, Unrendered};
 use crate::simulate::{self, Choice, Event};
-use crate::text::printable;
+use crate::text::{listed, printable, quoted};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -138,6 +138,11 @@ fn render(args: &Args) -> Result<String, Notice> {
         output::note(&Notice::new(
             "this shows each metric alone; --release all plays the whole Rollout".to_owned(),
         ));
+    }
+    if let targets @ [_, _, ..] = &input.targets().0[..] {
+        let names: Vec<_> = targets.iter().map(|name| quoted(name)).collect();
+        let names = listed(&names, 10);
+        output::note(&Notice::new(format!("this shows {names} in turn; --target chooses one")));
     }
     let simulations = simulate::simulate(&objects(&input)?, &choice, events.as_deref())
         .map_err(|error| notice(&error))?;

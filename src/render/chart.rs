@@ -110,7 +110,8 @@ impl Chart {
         let files: Vec<_> = files.map(|file| library.text(&file)).collect();
         let texts = || files.iter().map(|it| &it.text).chain(values);
         let defaults = library.text(&self.defaults());
-        texts().any(|it| it.contains(Kind::GROUP)) && texts().any(|it| names_a_kind(it))
+        texts().any(|it| it.contains(Kind::GROUP))
+            && texts().any(|it| names_a_kind(&without_references(it)))
             || family.iter().any(|chart| chart.has_archive)
             || family.iter().any(|chart| chart.lacks_dependency)
                 && values.iter().chain([&defaults.text]).any(|it| configures_a_rollout(it))
@@ -128,6 +129,20 @@ impl Chart {
             text.contains(Kind::GROUP) && text.lines().any(names_it)
         })
     }
+}
+
+/// Without the blocks such as an autoscaler's `scaleTargetRef`, which name a kind and do not make it.
+fn without_references(text: &str) -> String {
+    let mut open = None;
+    let is_outside = |line: &&str| {
+        let (content, depth) = (line.trim(), line.len() - line.trim_start().len());
+        let is_control = content.is_empty() || content.starts_with("{{");
+        if !is_control {
+            open = open.filter(|open| depth > *open).or(content.ends_with("Ref:").then_some(depth));
+        }
+        is_control || open.is_none()
+    };
+    text.split_inclusive('\n').filter(is_outside).collect()
 }
 
 fn is_archive_of(file: &str, chart: &str) -> bool {

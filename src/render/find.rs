@@ -37,8 +37,8 @@ pub(crate) fn targets(sources: &[Source], settings: &Settings, library: &Library
 
     let points = |source: &Source| source.read().is_ok_and(|it| pointers::may_point(&it.text));
     let points = parallel::map(sources, |source| source.path().filter(|_| points(source)));
-    let pointed = points.into_iter().flatten();
-    let pointed = pointed.flat_map(|file| pointers::targets_in(file, &is_input, library));
+    let points: Vec<_> = points.into_iter().flatten().collect();
+    let pointed = pointers::targets_in(&points, &is_input, library).into_iter();
     let is_left_out = |it: &Target| {
         let own = [kustomization_in(it.folder(), library), Some(it.folder().join("Chart.yaml"))];
         let mut own = own.into_iter().flatten().filter(|file| file.extension().is_some());
@@ -137,8 +137,9 @@ fn top_charts(
         if chart.is_library || below.contains(&chart.folder) || in_config.contains(&chart.folder) {
             continue;
         }
+        let followed = known.iter().filter(|target| target.problem.is_none());
         let deployed: Vec<_> =
-            releases(known).filter(|it| it.chart.folder == chart.folder).collect();
+            releases(followed).filter(|it| it.chart.folder == chart.folder).collect();
         let used: HashSet<_> = deployed.iter().flat_map(|it| it.values_files()).collect();
         let files = chart.values_files().into_iter().map(|file| canonical(&file));
         let files = files
@@ -146,7 +147,8 @@ fn top_charts(
         let defaults = deployed.is_empty().then(Vec::new);
         for values in defaults.into_iter().chain(files.map(|file| vec![Values::file(&file)])) {
             let recipe = Recipe::Release(Release::of(chart.clone(), values));
-            targets.push(Target::new(recipe, chart.folder.join("Chart.yaml"), library));
+            let target = Target::new(recipe, chart.folder.join("Chart.yaml"), library);
+            targets.push(Target { may_lack_values: true, ..target });
         }
     }
     targets

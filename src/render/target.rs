@@ -25,6 +25,8 @@ pub(crate) struct Target {
     pub variables: BTreeMap<String, String>,
     /// The config names it.
     pub is_listed: bool,
+    /// Nothing says that the chart is deployed with these values alone.
+    pub may_lack_values: bool,
     /// Why it cannot be rendered as it is deployed.
     pub(super) problem: Option<String>,
 }
@@ -101,6 +103,7 @@ impl Target {
             forces_namespace: false,
             variables: BTreeMap::new(),
             is_listed: false,
+            may_lack_values: false,
             problem: None,
         }
     }
@@ -145,6 +148,10 @@ impl Target {
     /// Whether its output has all that the kustomization in this folder makes.
     pub fn builds(&self, folder: &Path) -> bool {
         matches!(&self.recipe, Recipe::Overlay(it) if it.folder == folder || it.included.contains(folder))
+    }
+
+    pub(super) fn has_bases(&self) -> bool {
+        matches!(&self.recipe, Recipe::Overlay(it) if !it.included.is_empty())
     }
 
     /// Whether its output may say something else than its sources do.

@@ -8,7 +8,6 @@ use super::{Entry, Location};
 use crate::argo::{FieldPath, ObjectRef};
 use crate::text::{counted, listed, printable, shortened};
 
-const MAX_NAMED: usize = 5;
 const MAX_WIDTH: usize = 160;
 
 #[derive(Debug, Default)]
@@ -73,8 +72,14 @@ impl Rendering {
 }
 
 impl Trace {
+    /// As many by name as fit a line.
     pub(super) fn targets(&self) -> String {
-        listed(&self.targets.iter().map(|it| printable(it)).collect::<Vec<_>>(), MAX_NAMED)
+        let widths = self.targets.iter().scan(0, |width, name| {
+            *width += name.len() + ", ".len();
+            Some(*width)
+        });
+        let fitting = widths.take_while(|width| *width <= MAX_WIDTH / 2).count().max(1);
+        listed(&self.targets.iter().map(|it| printable(it)).collect::<Vec<_>>(), fitting)
     }
 
     /// Where the lines come from, and the lines.

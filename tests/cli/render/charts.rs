@@ -110,3 +110,21 @@ fn a_chart_with_nothing_of_argo_is_not_rendered() {
     assert!(outcome.code == 0 && outcome.stderr.is_empty(), "{outcome}");
     assert_eq!(outcome.findings(), NONE);
 }
+
+#[test]
+fn a_value_that_a_deployment_may_give_is_denied_only_if_none_does() {
+    let whole = rollout("a");
+    let start = whole.split_once("    canary:").unwrap().0;
+    let files = Workspace::new().with_chart("limit: 0\n").with(
+        "shop/templates/rollout.yaml",
+        format!(
+            "{start}{{{{ with .Values.strategy }}}}{{{{ toYaml . | nindent 4 }}}}{{{{ end }}}}"
+        ),
+    );
+    assert_eq!(files.judge("").columns(&["level", "rule"]), ["warn invalid-rollout"]);
+    files.write("guard.yaml", "render: [{path: shop}]");
+    assert_eq!(
+        files.judge("--config guard.yaml").columns(&["level", "rule"]),
+        ["deny invalid-rollout"]
+    );
+}

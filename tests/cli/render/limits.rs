@@ -37,6 +37,10 @@ fn what_was_not_rendered_is_counted_and_fails_only_where_it_must() {
             .contains("::warning title=rollout-guard::1 of 1")
     );
     files.run("check . --render required").assert_refused("helm is not on PATH");
+
+    let notes = files.with("shop/values-eu.yaml", "").run("check .").stderr;
+    let note = "cannot render shop and shop with values-eu.yaml: helm is not on PATH";
+    assert_eq!(notes.trim_end(), format!("note: shop/Chart.yaml: {note}"));
 }
 
 #[test]

@@ -76,6 +76,20 @@ fn a_mistake_that_overlays_share_is_one_finding_and_an_old_baseline_covers_it() 
 }
 
 #[test]
+fn an_entry_is_not_pruned_by_a_run_that_could_not_show_it() {
+    let files = Workspace::new()
+        .with_base(&SOUND)
+        .with_overlay("dev", "")
+        .with_overlay("prod", &patch("count", 2));
+    files.judge("--write-baseline known.json");
+    let prune = "--baseline known.json --prune-baseline";
+    assert_eq!(files.run(&format!("check . {prune}")).code, 0);
+    assert_eq!(files.render(&format!("check dev {prune}")).code, 0);
+    assert!(files.read("known.json").contains("cannot-fail"));
+    files.with_overlay("prod", "").judge(prune).stderr.find("removed 1 finding").unwrap();
+}
+
+#[test]
 fn each_overlay_sees_its_own_templates() {
     let endless = "patches:\n- target: {kind: AnalysisTemplate}\n  patch: |\n    \
                    - {op: remove, path: /spec/metrics/0/count}\n";
@@ -101,7 +115,10 @@ fn simulate_plays_the_overlay_that_is_chosen() {
         .with_base(&SOUND)
         .with_overlay("dev", "")
         .with_overlay("prod", &patch("count", 2));
-    files.render("simulate .").assert_refused(r#"choose among "dev" and "prod" with --target"#);
+    assert!(files.render("simulate .").stderr.contains("--target chooses one"));
+    files
+        .render("simulate . --release all")
+        .assert_refused(r#"choose among "dev" and "prod" with --target"#);
     files.render("simulate . --target qa").assert_refused(r#"there is no target "qa""#);
     let by_hand = Workspace::new().with_base(&["failureLimit: 2", "count: 2", "interval: 1m"]);
     let by_hand = by_hand.run("simulate . --render off");

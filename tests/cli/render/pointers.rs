@@ -93,5 +93,57 @@ fn a_helm_release_gives_its_values_and_says_which_it_cannot() {
     assert_eq!(outcome.columns(&["namespace", "name"]), ["prod prod-eu-smoke"]);
 
     files.write("eu.yaml", format!("{release}  valuesFrom: [{{kind: Secret, name: eu}}]\n"));
-    files.judge("").assert_refused(r#"it takes values from Secret "eu""#);
+    files.judge("--render required").assert_refused(r#"it takes values from Secret "eu""#);
+}
+
+#[test]
+fn a_flux_source_of_another_repository_is_not_followed() {
+    let spec = "sourceRef: {kind: GitRepository, name: eu}\n  postBuild: {substitute: {MOST: '1'}}";
+    let source = |url| flux("source", "GitRepository", &format!("url: https://example.test/{url}"));
+    let files = Workspace::new()
+        .with("a.yaml", template("a", &["failureLimit: ${MOST}"]))
+        .with("eu.yaml", flux("kustomize", "Kustomization", spec))
+        .with(".git/config", "[remote \"origin\"]\n\turl = git@example.test:team/deploy.git\n");
+    for (url, code) in [("other", 0), ("deploy", 1)] {
+        files.write("source.yaml", source(url));
+        assert_eq!(files.run("check .").code, code, "{url}");
+    }
+}
+
+#[test]
+fn an_application_set_is_expanded_where_the_repository_tells_how() {
+    let files = Workspace::new()
+        .with_chart("limit: 0\n")
+        .with("envs/eu/values.yaml", "limit: 1\nzone: eu\n")
+        .with("envs/us/values.yaml", "limit: 0\nzone: us\n");
+    let judge = |generator: &str, env: &str| {
+        let source = format!(
+            "{{repoURL: a, path: shop, helm: {{valueFiles: ['/envs/{env}/values.yaml']}}}}"
+        );
+        let set = format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: all}}\nspec:\n  \
+             generators: [{generator}]\n  template:\n    metadata: {{name: 'shop-{env}'}}\n    \
+             spec: {{destination: {{namespace: '{env}'}}, source: {source}}}\n"
+        );
+        files.write("set.yaml", set);
+        files.judge("")
+    };
+    let list = "{list: {elements: [{env: eu}, {env: us}]}}";
+    for (generator, env) in [
+        (list, "{{ .env }}"),
+        (&format!("{{matrix: {{generators: [{{clusters: {{}}}}, {list}]}}}}"), "{{env}}"),
+        (
+            "{git: {directories: [{path: envs/us, exclude: true}, {path: envs/*}]}}",
+            "{{path.basename}}",
+        ),
+        ("{git: {files: [{path: 'envs/**/values.yaml'}]}}", "{{.zone}}"),
+    ] {
+        let outcome = judge(generator, env);
+        let found = outcome.columns(&["namespace", "name", "file"]);
+        assert_eq!(found, ["eu shop-eu-smoke envs/eu/values.yaml"], "{generator}");
+        assert_eq!(outcome.json()["summary"]["complete"], true, "{outcome}");
+    }
+    let outcome = judge("{clusters: {}}", "{{name}}");
+    assert!(outcome.code == 0 && outcome.stderr.contains("depend on a generator"), "{outcome}");
+    assert_eq!(outcome.json()["summary"]["complete"], false);
 }
