@@ -86,7 +86,8 @@ impl Input {
         done: &[&str],
     ) -> (Vec<File>, Vec<(Target, String)>) {
         let Renderer { settings, library } = renderer;
-        let mut targets = render::targets(&sources, settings, library);
+        let (mut targets, notes) = render::targets(&sources, settings, library);
+        self.notes.extend(notes);
         targets.retain(|target| !done.contains(&target.name.as_str()));
         let found: HashSet<_> =
             sources.iter().filter_map(Source::path).map(Path::to_owned).collect();

@@ -113,7 +113,8 @@ impl Build<'_> {
             command.args((verb == "build").then_some("--enable-exec"));
         }
         let outcome = run(name, &mut command, self.settings.timeout);
-        outcome.map_err(|message| message.replace(&*mirror.to_string_lossy(), ""))
+        let (mirror, top) = (mirror.to_string_lossy(), format!("{}/", top.display()));
+        outcome.map_err(|message| message.replace(&*mirror, "").replace(&top, ""))
     }
 
     /// Writes the wrapper into a folder of its own. kustomize takes only relative paths to bases.

@@ -17,8 +17,12 @@ use crate::report::Notice;
 use crate::text::{listed, quoted};
 
 /// What the config lists, then what Argo CD and Flux deploy, then what is left of the charts and
-/// of the kustomizations that no other includes.
-pub(crate) fn targets(sources: &[Source], settings: &Settings, library: &Library) -> Vec<Target> {
+/// of the kustomizations that no other includes. With notes on what could not be followed.
+pub(crate) fn targets(
+    sources: &[Source],
+    settings: &Settings,
+    library: &Library,
+) -> (Vec<Target>, Vec<Notice>) {
     let files: HashSet<_> = sources.iter().filter_map(Source::path).collect();
     let is_input = |path: &Path| match path.is_dir() {
         true => library.is_named(path),
@@ -52,7 +56,9 @@ pub(crate) fn targets(sources: &[Source], settings: &Settings, library: &Library
     targets.extend(overlays.into_iter().chain(charts));
     targets.retain(|target| target.is_listed || target.may_hold_ours(library));
     targets.sort_by(|a, b| a.name.cmp(&b.name));
-    targets
+    let notes = points.iter().filter_map(|file| pointers::unreadable(file, library));
+    let notes = notes.filter(|_| !targets.is_empty()).collect();
+    (targets, notes)
 }
 
 pub(crate) fn keep_only(name: &str, targets: &mut Vec<Target>) -> Result<(), Notice> {

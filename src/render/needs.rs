@@ -122,6 +122,13 @@ pub(super) fn is_remote(name: &str, folder: &Path) -> bool {
         || is_like_a_host && !first.contains('=') && !folder.join(name).exists()
 }
 
+/// The address of the manifest that installs a controller, which releases nothing of the user's.
+pub(super) fn is_installer(name: &str) -> bool {
+    let is_download =
+        ["/releases/download/", "/releases/latest/"].iter().any(|it| name.contains(it));
+    name.contains("://") && (is_download || name.ends_with("install.yaml"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

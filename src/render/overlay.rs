@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::library::{
     Library, Text, canonical, configures_a_rollout, files_below, items, names_a_kind, word,
 };
-use super::needs::{Needs, folded, is_inline, is_remote, loaded_names};
+use super::needs::{Needs, folded, is_inline, is_installer, is_remote, loaded_names};
 use crate::argo::FieldPath;
 use crate::text::{printable, quoted};
 
@@ -152,7 +152,7 @@ impl<'a> Walk<'a> {
                 self.folder(&path, self.overlay.resources.len());
             } else if path.is_file() {
                 self.overlay.resources.push(Resource { file: path, ..Resource::default() });
-            } else {
+            } else if !is_installer(name) {
                 self.overlay.may_hold_ours = true;
             }
         }

@@ -85,5 +85,7 @@ fn message(errors: &str) -> String {
     let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("Use --debug"));
     let text = lines.copied().collect::<Vec<_>>().join(" ");
     let text = text.strip_prefix("Error: ").or(text.strip_prefix("error: ")).unwrap_or(&text);
+    // kustomize repeats itself for each base on the way to the cause.
+    let text = text.rsplit_once("recursed accumulation of path ").map_or(text, |(_, last)| last);
     printable(&shortened(text, MAX_MESSAGE)).into_owned()
 }

@@ -13,12 +13,22 @@ use super::overlay::{Overlay, kustomization_in};
 use super::target::{Recipe, Release, Target, Values};
 use crate::argo::{FieldPath, Kind};
 use crate::files::read_text;
+use crate::report::Notice;
+use crate::text::printable;
 
 /// The keys that Argo CD's `kustomize` and Flux's `spec` share with a kustomization.
 const WRAPPED: [&str; 4] = ["components", "namePrefix", "nameSuffix", "patches"];
 
 pub(super) fn may_point(text: &str) -> bool {
     text.contains("toolkit.fluxcd.io") || text.contains("repoURL") && text.contains(Kind::GROUP)
+}
+
+/// A template that makes such objects is not expected to parse.
+pub(super) fn unreadable(file: &Path, library: &Library) -> Option<Notice> {
+    let text = library.text(file);
+    let cause = text.documents().err().filter(|_| !text.text.contains("{{"))?;
+    let message = format!("cannot parse the file, so what it deploys is not followed: {cause}");
+    Some(Notice::in_file(&library.name(file), printable(&message).into_owned()))
 }
 
 /// `is_input` tells whether a file is among those to check.
@@ -119,17 +129,20 @@ impl Pointer<'_> {
     fn overlay(&self, folder: &Path, settings: &Value, recurses: bool) -> Option<Target> {
         let given = WRAPPED.iter().filter(|key| !settings[key].is_null());
         let mut wrapper: Map<_, _> = given.map(|it| ((*it).into(), settings[it].clone())).collect();
-        let overlay = match kustomization_in(folder, self.library) {
-            Some(_) if wrapper.is_empty() => Overlay::at(folder, self.library),
+        let (overlay, file) = match kustomization_in(folder, self.library) {
+            Some(own) if wrapper.is_empty() => (Overlay::at(folder, self.library), own),
             own => {
                 let resources =
                     own.map_or_else(|| self.contents(folder, recurses), |_| vec![".".into()]);
                 (!resources.is_empty()).then_some(())?;
                 wrapper.insert("resources".into(), resources.into());
-                Overlay::wrapped(folder, wrapper.into(), self.file, self.library)
+                (
+                    Overlay::wrapped(folder, wrapper.into(), self.file, self.library),
+                    self.file.into(),
+                )
             }
         };
-        Some(Target::new(Recipe::Overlay(overlay), self.file.to_owned(), self.library))
+        Some(Target::new(Recipe::Overlay(overlay), file, self.library))
     }
 
     /// What a folder with no kustomization deploys: its files of ours, and the kustomizations below it.

@@ -87,8 +87,8 @@ pub(in crate::render) fn may_patch(
     let reaches = |patch: &&Patch| patch.scope.clone().any(|at| overlay.resources[at].file == file);
     overlay.patches.iter().filter(reaches).any(|patch| {
         let text = text_of(patch, library);
-        let mut bodies = text.documents().unwrap_or_default().iter();
-        bodies.any(|body| {
+        let Ok(bodies) = text.documents() else { return true };
+        bodies.iter().any(|body| {
             aims_at(patch, body, &object, &object)
                 && (body.pointer(&part).is_some() || items(body).iter().any(overlaps))
         })

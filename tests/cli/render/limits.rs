@@ -62,6 +62,26 @@ fn a_failure_has_the_message_of_the_renderer() {
 }
 
 #[test]
+fn a_failure_in_a_base_is_told_without_the_way_there() {
+    let files = Workspace::new().with_base(&[]).with_overlay("prod", "");
+    let outcome = files.with("base/kustomization.yaml", "resources: [gone.yaml]").judge("");
+    let said = outcome.json()["unrendered"][0]["message"].to_string();
+    assert!(
+        said.starts_with("\"kustomize: 'base': ") && said.contains(" base/gone.yaml"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_remote_base_is_missed_unless_it_installs_a_controller() {
+    let files = Workspace::new().with("a.yaml", template("a", &[]));
+    for (path, is_complete) in [("releases/download/v1/all.yaml", true), ("shop.yaml", false)] {
+        files.write("b/kustomization.yaml", format!("resources: ['https://example.test/{path}']"));
+        assert_eq!(files.run("check . --format json").json()["summary"]["complete"], is_complete);
+    }
+}
+
+#[test]
 fn nothing_is_fetched_without_the_flag() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/a.yaml", server.local_addr().unwrap());

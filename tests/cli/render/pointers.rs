@@ -44,6 +44,14 @@ fn an_application_gives_a_chart_its_values_name_and_namespace() {
 }
 
 #[test]
+fn an_application_that_does_not_parse_is_named() {
+    let files = Workspace::new().with_chart("limit: 0\n").with("eu.yaml", application("path: ["));
+    let outcome = files.judge("");
+    let note = "eu.yaml: cannot parse the file, so what it deploys is not followed";
+    assert!(outcome.code == 0 && outcome.stderr.contains(note), "{outcome}");
+}
+
+#[test]
 fn an_application_of_another_repository_is_not_followed() {
     let files = Workspace::new()
         .with_chart("limit: 0\n")
