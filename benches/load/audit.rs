@@ -5,18 +5,19 @@ use std::process::Command;
 use std::time::Instant;
 
 use rollout_guard::argo::Kind;
-use rollout_guard::cluster::Api;
+use rollout_guard::cluster::{Api, Resource};
 
 use crate::support::{self, Cluster};
 
 const ROUNDS: usize = 5;
 
-pub fn run(cluster: &Cluster) {
+/// `neighbours` are the other kinds that the cluster has many of.
+pub fn run(cluster: &Cluster, neighbours: &[Resource]) {
     let kubeconfig = cluster.kubeconfig();
     let (mut lists, mut audits, mut peak) = (Vec::new(), Vec::new(), 0.0_f64);
     for _ in 0..ROUNDS {
         let started = Instant::now();
-        list(&kubeconfig);
+        list(&kubeconfig, neighbours);
         lists.push(started.elapsed().as_secs_f64());
         let started = Instant::now();
         peak = peak.max(audit(&kubeconfig));
@@ -34,10 +35,10 @@ pub fn run(cluster: &Cluster) {
 
 /// The same pages that the audit asks for, thrown away as they come.
 #[tokio::main(flavor = "current_thread")]
-async fn list(kubeconfig: &Path) {
+async fn list(kubeconfig: &Path, neighbours: &[Resource]) {
     let api = Api::connect(Some(kubeconfig), None).await.unwrap();
-    for kind in Kind::ALL {
-        api.list(kind.into(), "", "", |_| {}).await.unwrap();
+    for resource in Kind::ALL.map(Resource::from).iter().chain(neighbours) {
+        api.list(*resource, "", "", |_| {}).await.unwrap();
     }
 }
 

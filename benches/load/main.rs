@@ -15,6 +15,7 @@ mod client;
 mod compare;
 mod costly;
 mod floor;
+mod neighbours;
 mod policies;
 mod scale;
 mod soak;
@@ -28,13 +29,15 @@ fn main() {
         ["apiserver"] => apiserver::run(),
         ["policies", ref other @ ..] => policies::run(other.first().copied()),
         ["scale"] => scale::run(),
+        ["neighbours"] => neighbours::run(10_000),
+        ["neighbours", count] => neighbours::run(count.parse().unwrap()),
         ["burst"] => burst::run(),
         ["costly", ref words @ ..] => costly::run(&words.join(" ")),
         ["soak"] => soak::run(10),
         ["soak", minutes] => soak::run(minutes.parse().unwrap()),
         ["floor", address] => floor::serve(address.parse().unwrap()),
         _ => panic!(
-            "expected compare, apiserver, policies [BINARY], scale, burst, costly [WORDS] or soak [MINUTES]"
+            "expected compare, apiserver, policies [BINARY], scale, neighbours [ROLLOUTS], burst, costly [WORDS] or soak [MINUTES]"
         ),
     }
 }

@@ -79,5 +79,5 @@ pub fn run() {
         );
     }
     drop(guards);
-    audit::run(&clusters[1].1);
+    audit::run(&clusters[1].1, &[]);
 }

@@ -59,6 +59,8 @@ audit:
   interval: 5m
   # One report in each namespace that has findings, for Policy Reporter. Needs its CRDs.
   policyReports: false
+  # Also judge the Services, routes, Deployments and autoscalers around Rollouts. Grants the right to list them.
+  neighbours: false
 # Kubernetes Events on the objects that have findings, from admission and from the audit.
 events:
   enabled: true

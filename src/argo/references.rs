@@ -18,6 +18,10 @@ impl<'a> Reference<'a> {
     fn new(kind: NeighbourKind, name: &'a str, path: FieldPath) -> Self {
         Self { kind, namespace: "", name, path }
     }
+
+    pub fn namespace_from(&self, rollout: &'a Rollout) -> &'a str {
+        if self.namespace.is_empty() { &rollout.id.namespace } else { self.namespace }
+    }
 }
 
 fn routing_path(keys: &'static str) -> FieldPath {
@@ -27,6 +31,38 @@ fn routing_path(keys: &'static str) -> FieldPath {
 impl Rollout {
     pub(crate) fn routers(&self) -> Option<&Routers> {
         self.details.strategy.routers.as_deref()
+    }
+
+    /// Every neighbour without which Argo, or its plugin, cannot release.
+    pub(crate) fn references(&self) -> Vec<Reference<'_>> {
+        let mut all = self.services();
+        all.extend(self.workload());
+        all.extend(self.alb_ingresses());
+        all.extend(self.nginx_ingresses());
+        all.extend(self.virtual_services().into_iter().map(|(reference, _)| reference));
+        all.extend(self.destination_rule().map(|(reference, _)| reference));
+        all.extend(self.mappings());
+        all.extend(self.mesh_service());
+        all.extend(self.http_routes());
+        all.retain(|reference| !reference.name.is_empty());
+        all
+    }
+
+    /// If its `workloadRef` is to a Deployment.
+    pub(crate) fn workload(&self) -> Option<Reference<'_>> {
+        let workload = self.details.workload.as_ref()?;
+        let path = FieldPath::of("spec.workloadRef.name");
+        (workload.is_supported() && workload.kind == "Deployment")
+            .then(|| Reference::new(NeighbourKind::Deployment, &workload.name, path))
+    }
+
+    /// The two Services between which Istio and plugins split traffic, the stable one first.
+    pub(crate) fn split_services(&self) -> Option<[&str; 2]> {
+        let canary = self.spec.strategy.canary.as_ref()?;
+        Some(match (&*canary.stable_service, &*canary.canary_service, &canary.ping_pong) {
+            ("", "", Some(pair)) => [&pair.pong_service, &pair.ping_service],
+            (stable, canary, _) => [stable, canary],
+        })
     }
 
     /// The Services whose selectors Argo moves.

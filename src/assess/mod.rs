@@ -8,6 +8,7 @@ pub mod background;
 pub mod experiment;
 mod gate;
 pub mod history;
+pub(crate) mod istio;
 pub mod job;
 mod limits;
 mod reach;

@@ -1,6 +1,7 @@
 //! Each Rollout against each policy that applies to it.
 
 use super::inventory::Inventory;
+use super::judge::Indexed;
 use crate::argo::{Kind, ObjectRef};
 use crate::engine::{Engine, Judgement, Question};
 use crate::policy::Policy;
@@ -10,6 +11,10 @@ use crate::rules::Finding;
 /// Worst first. A pass of its own, since the report folds a Rollout's findings into its templates'.
 pub(crate) fn compliance(inventory: &Inventory, engine: Engine<'_>) -> Vec<Compliance> {
     let policies = &engine.organisation.policies;
+    if policies.is_empty() {
+        return Vec::new();
+    }
+    let indexed = Indexed::of(inventory);
     let mut scopes = vec![Vec::new(); policies.len()];
     let all = inventory.audited().map(|it| it.id()).chain(inventory.unreadable_ids());
     for id in all.filter(|id| id.kind == Kind::Rollout) {
@@ -19,7 +24,7 @@ pub(crate) fn compliance(inventory: &Inventory, engine: Engine<'_>) -> Vec<Compl
         if applying.is_empty() {
             continue;
         }
-        let judgement = judge(id, inventory, engine);
+        let judgement = judge(id, &indexed, engine);
         for (policy, scope) in std::iter::zip(policies, &mut scopes) {
             if applying.contains(&policy.name) {
                 scope.push((id, standing(policy, judgement.as_ref())));
@@ -33,9 +38,9 @@ pub(crate) fn compliance(inventory: &Inventory, engine: Engine<'_>) -> Vec<Compl
     all
 }
 
-fn judge(id: &ObjectRef, inventory: &Inventory, engine: Engine<'_>) -> Option<Judgement> {
-    let question = Question::Object(inventory.get(id)?);
-    engine.without_advice().judge(question, &inventory.world_of(id)).ok()
+fn judge(id: &ObjectRef, indexed: &Indexed<'_>, engine: Engine<'_>) -> Option<Judgement> {
+    let question = Question::Object(indexed.inventory.get(id)?);
+    engine.without_advice().judge(question, &indexed.world_of(id)).ok()
 }
 
 /// What could not be judged is not shown to meet the policy.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::argo::neighbour::{Listing, Neighbours, Wanted};
 use crate::argo::{
     AnalysisRun, ArgoVersion, Experiment, Kind, Labels, Lookup, Metadata, Object, ObjectRef,
     Rollout, Templates, Unreadable,
@@ -43,6 +44,9 @@ pub struct Inventory {
     remains: HashMap<ObjectRef, Remains>,
     namespaces: HashMap<String, Arc<Labels>>,
     gaps: Vec<Gap>,
+    neighbours: Listing,
+    /// Unlike gaps, these leave the audit complete: the rights to them are optional.
+    unread_neighbours: Vec<String>,
 }
 
 impl Inventory {
@@ -103,6 +107,29 @@ impl Inventory {
     pub fn set_revisions(&mut self, rollout: &ObjectRef, revisions: Vec<Revision>) {
         let remains = self.remains.entry(rollout.clone()).or_default();
         (remains.revisions, remains.has_replica_sets) = (revisions, true);
+    }
+
+    pub(crate) fn wanted_neighbours(&self) -> Wanted {
+        let mut wanted = Wanted::default();
+        for object in self.audited() {
+            if let Object::Rollout(rollout) = object {
+                wanted.add_needs_of(rollout);
+            }
+        }
+        wanted
+    }
+
+    pub(crate) fn set_neighbours(&mut self, listing: Listing, unread: Vec<String>) {
+        (self.neighbours, self.unread_neighbours) = (listing, unread);
+    }
+
+    /// Builds their index.
+    pub(super) fn neighbours(&self) -> Neighbours<'_> {
+        Neighbours::new(&[], &self.neighbours)
+    }
+
+    pub(super) fn notes(&self) -> Vec<Notice> {
+        self.unread_neighbours.iter().cloned().map(Notice::new).collect()
     }
 
     pub fn uid_of(&self, id: &ObjectRef) -> Option<&str> {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::inventory::{Inventory, Remains};
+use crate::argo::neighbour::Neighbours;
 use crate::argo::{Object, ObjectRef, Rollout};
 use crate::engine::{Engine, ObjectSet, Question, RetryObjects, TooLarge, World};
 use crate::report::{Checked, Entry, Notice, Omitted, Report};
@@ -11,7 +12,7 @@ use crate::rules::Level;
 /// The entries come worst first. Findings below `lowest` are only counted.
 pub(crate) fn report(inventory: &Inventory, engine: Engine<'_>, lowest: Level) -> Report {
     let keys: Vec<&ObjectRef> = inventory.audited().map(Object::id).collect();
-    let mut judgement = engine.judge_set(&inventory, &keys, lowest);
+    let mut judgement = engine.judge_set(&Indexed::of(inventory), &keys, lowest);
     judgement.findings.sort_by(|(_, a), (_, b)| {
         b.urgency().cmp(&a.urgency()).then_with(|| a.object.namespace.cmp(&b.object.namespace))
     });
@@ -27,6 +28,7 @@ pub(crate) fn report(inventory: &Inventory, engine: Engine<'_>, lowest: Level) -
     Report {
         entries: entries.map(|(_, finding)| Entry { finding, location: None }).collect(),
         errors,
+        notes: inventory.notes(),
         checked: checked.collect(),
         omitted: Omitted { advice: judgement.hidden, waived: judgement.waived, ..<_>::default() },
         ..Report::default()
@@ -39,16 +41,33 @@ impl Inventory {
     }
 }
 
-impl<'a> ObjectSet for &'a Inventory {
+/// An inventory whose neighbours can be looked up.
+pub(super) struct Indexed<'a> {
+    pub inventory: &'a Inventory,
+    neighbours: Neighbours<'a>,
+}
+
+impl<'a> Indexed<'a> {
+    pub fn of(inventory: &'a Inventory) -> Self {
+        Self { inventory, neighbours: inventory.neighbours() }
+    }
+
+    pub fn world_of(&'a self, id: &'a ObjectRef) -> World<'a> {
+        let around = Some(self.neighbours.around(&id.namespace, None));
+        World { around, ..self.inventory.world_of(id) }
+    }
+}
+
+impl<'a> ObjectSet for Indexed<'a> {
     type Key = &'a ObjectRef;
     // The server audits beside its reviews, and listing takes longer than judging.
     const IS_PARALLEL: bool = false;
 
     fn ask(&self, id: Self::Key, ask: &mut dyn FnMut(Question<'_>, &World<'_>)) {
-        let Some(owner) = self.get(id) else { return };
+        let Some(owner) = self.inventory.get(id) else { return };
         let world = self.world_of(id);
         // Runs that could not be read must not look like evidence by their absence.
-        if let Some(remains @ Remains { runs, revisions, .. }) = self.remains_of(id) {
+        if let Some(remains @ Remains { runs, revisions, .. }) = self.inventory.remains_of(id) {
             let retry = match owner {
                 Object::Rollout(rollout) => retry_objects(rollout, remains),
                 _ => None,
@@ -62,7 +81,7 @@ impl<'a> ObjectSet for &'a Inventory {
     }
 
     fn resolve(&self, _: Self::Key, other: &ObjectRef) -> Option<Self::Key> {
-        self.get(other).map(Object::id)
+        self.inventory.get(other).map(Object::id)
     }
 }
 

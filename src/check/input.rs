@@ -9,10 +9,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::key::Key;
+use super::neighbours::neighbour_of;
 use super::rendered::{Rendered, Renders};
 use super::sources::Sources;
 use super::stand_ins::StandIns;
 use super::surroundings::Surroundings;
+use crate::argo::neighbour::Neighbour;
 use crate::argo::{ArgoVersion, Kind, Labels, Object, ObjectRef, Unreadable};
 use crate::files::{self, Decoded, Place, Source, Variables, Written};
 use crate::render::{Mode, Settings};
@@ -53,6 +55,8 @@ pub struct Input {
 pub(super) struct File {
     pub source: Source,
     pub items: Vec<(Place, Item)>,
+    /// No fix edits them, so they outlast a new reading of `items`.
+    pub neighbours: Vec<Neighbour>,
     /// It is a template or a patch, so its objects are unknown.
     pub is_skipped: bool,
     /// The text after `--fix`, until it is written.
@@ -108,19 +112,22 @@ impl Input {
         selection: Selection<'_>,
         variables: &Arc<Variables>,
     ) -> Vec<File> {
-        let manifests =
-            files::read_all_written(&sources, |written| Item::of(written, selection, variables));
-        let files = sources.into_iter().zip(manifests).map(|(source, mut manifest)| {
-            let is_skipped = !manifest.notes.is_empty();
-            self.notes.extend(manifest.notes);
-            self.errors.extend(manifest.errors);
-            manifest.objects.shrink_to_fit();
-            File {
-                items: manifest.objects,
-                is_skipped,
-                ..File::empty(source, Arc::clone(variables))
-            }
-        });
+        let item = |written| Item::of(written, selection, variables);
+        let neighbour = |value| neighbour_of(value, None, selection, variables);
+        let manifests = files::read_all_written(&sources, item, Some(&neighbour));
+        let files =
+            sources.into_iter().zip(manifests).map(|(source, (mut manifest, neighbours))| {
+                let is_skipped = !manifest.notes.is_empty();
+                self.notes.extend(manifest.notes);
+                self.errors.extend(manifest.errors);
+                manifest.objects.shrink_to_fit();
+                File {
+                    items: manifest.objects,
+                    neighbours,
+                    is_skipped,
+                    ..File::empty(source, Arc::clone(variables))
+                }
+            });
         files.collect()
     }
 
@@ -171,6 +178,7 @@ impl File {
         Self {
             source,
             items: Vec::new(),
+            neighbours: Vec::new(),
             is_skipped: false,
             edited: None,
             variables,

@@ -6,6 +6,7 @@ use super::key::Key;
 use super::namespaces::Namespaces;
 use super::unfinished;
 use super::unknowns::Unknowns;
+use crate::argo::neighbour::Neighbours;
 use crate::argo::{Metadata, Object, ObjectRef};
 use crate::engine::{Engine, ObjectSet, Question, SetJudgement, World};
 use crate::policy::{AddedDefault, Config, Mode, defaults_for};
@@ -15,6 +16,7 @@ struct Files<'a> {
     input: &'a Input,
     templates: Catalogue<'a>,
     namespaces: Namespaces<'a>,
+    neighbours: Neighbours<'a>,
     unknowns: Unknowns<'a>,
 }
 
@@ -23,6 +25,7 @@ pub(super) fn judge_all(input: &Input, engine: Engine<'_>, lowest: Level) -> Set
         input,
         templates: Catalogue::of(input),
         namespaces: Namespaces::of(input),
+        neighbours: input.neighbours(),
         unknowns: Unknowns::of(input),
     };
     let keys: Vec<Key> = input.argo_items().map(|(key, ..)| key).collect();
@@ -37,7 +40,8 @@ impl ObjectSet for Files<'_> {
         let Some((file, item)) = self.input.argo_item(key) else { return };
         let labels = self.namespaces.labels(&item.id, file.path());
         let templates = self.templates.seen_from(file.path());
-        let world = World::new(&labels, &templates);
+        let around = Some(self.neighbours.around(&item.id.namespace, Some(file.path())));
+        let world = World { around, ..World::new(&labels, &templates) };
         let no_metadata = Metadata::default();
         let metadata = item.object.as_ref().map_or(&no_metadata, Object::metadata);
         ask(Question::Text { metadata, findings: &item.of_text }, &world);

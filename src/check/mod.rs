@@ -13,6 +13,7 @@ mod key;
 mod locate;
 mod merge;
 mod namespaces;
+mod neighbours;
 mod rendered;
 mod rollouts;
 mod sources;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::input::{File, Input, Item, Reading, Selection};
+use super::neighbours::neighbour_of;
 use crate::argo::{Kind, ObjectRef};
 use crate::files::{self, Place, Source, Variables, Written};
 use crate::parallel;
@@ -183,15 +184,17 @@ fn output_of(
     let source = Source::of_text(&name, &output.text);
     let variables = Arc::new(variables.over(&target.variables));
     let item = |written| Item::of(placed(written, Some(target)), selection, &variables);
-    let manifest = files::read_all_written(std::slice::from_ref(&source), item);
-    let manifest = manifest.into_iter().next().unwrap_or_default();
+    let neighbour = |value| neighbour_of(value, Some(target), selection, &variables);
+    let read = files::read_all_written(std::slice::from_ref(&source), item, Some(&neighbour));
+    let (manifest, mut neighbours) = read.into_iter().next().unwrap_or_default();
+    neighbours.extend(files::neighbours_in(&output.others, Some(&neighbour)));
     let errors = manifest.errors.into_iter().chain(manifest.notes).map(|error| {
         let message = format!("in the output of {}: {}", printable(&target.name), error.message);
         Notice::in_file(&name, message)
     });
     let errors = errors.collect();
     let items = manifest.objects;
-    let mut file = File { items, ..File::empty(source, variables) };
+    let mut file = File { items, neighbours, ..File::empty(source, variables) };
     let origins = origins(&file, &output.text, Some(target), selection, renderer, Some(found));
     let (path, rest) = (target.folder().to_owned(), output.rest);
     let rendered = Rendered { target: Some(target.clone()), path, rest, origins };

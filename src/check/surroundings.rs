@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::input::{File, argo_items};
+use crate::argo::neighbour::Listing;
 use crate::argo::{Labels, ObjectRef, Template};
 use crate::report::Notice;
 
@@ -16,6 +17,8 @@ pub(crate) struct Surroundings {
     pub fetched_templates: HashMap<ObjectRef, Option<Arc<Template>>>,
     /// From a cluster, by the name that the input uses, which may be empty.
     pub fetched_labels: HashMap<String, Labels>,
+    /// Likewise.
+    pub fetched_neighbours: Listing,
 }
 
 impl Surroundings {

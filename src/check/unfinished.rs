@@ -28,6 +28,8 @@ fn is_patched(input: &Input, file: &File, finding: &Finding) -> bool {
     };
     let (field, library) = ((&finding.object, &finding.path), &renders.renderer.library);
     let overlays = renders.failed.iter().filter_map(|(it, _)| it.may_patch(path, field, library));
+    // A patch of any neighbour could mend a finding about neighbours.
+    let overlays = overlays.map(|patches_field| patches_field || finding.rule.needs_neighbours());
     overlays.reduce(|all, one| all && one) == Some(true)
 }
 

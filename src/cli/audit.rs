@@ -157,6 +157,7 @@ async fn read(
         reader.read(kind, &namespaces, &mut inventory).await.map_err(explained)?;
     }
     reader.read_replica_sets(&mut inventory).await;
+    reader.read_neighbours(&mut inventory).await;
     Ok(inventory)
 }
 

@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, value_name = "KEY=VALUE", value_parser = labels)]
     namespace_labels: Vec<Labels>,
 
-    /// Read templates and Namespaces here for reference, and do not check them
+    /// Read templates, Namespaces, Services and routes here for reference, and do not check them
     #[arg(long, value_name = "PATH")]
     with: Vec<PathBuf>,
 

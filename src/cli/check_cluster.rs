@@ -1,4 +1,4 @@
-//! `check --cluster`: gets what the files lack, one object at a time.
+//! `check --cluster`: gets what the files lack.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::Namespace;
 
 use crate::argo::{Labels, Object, ObjectRef, Template};
 use crate::check::Input;
-use crate::cluster::{Api, Resource};
+use crate::cluster::{Api, Resource, list_neighbours};
 use crate::report::Notice;
 use crate::text::printable;
 
@@ -16,7 +16,7 @@ const REQUESTS_AT_ONCE: usize = 8;
 
 #[derive(Debug, clap::Args)]
 pub struct ClusterArgs {
-    /// Get the templates and namespace labels that the files lack from the cluster
+    /// Get the templates, Services, routes and namespace labels that the files lack from the cluster
     #[arg(long)]
     cluster: bool,
 
@@ -40,6 +40,10 @@ impl ClusterArgs {
             let api = Api::connect(self.kubeconfig.as_deref(), self.context.as_deref());
             let api = api.await.map_err(explained)?;
             add_templates(&api, input).await?;
+            let (listing, unread) =
+                list_neighbours(&api, &input.missing_neighbours(), &|_, _| {}).await;
+            input.surroundings.fetched_neighbours = listing;
+            input.notes.extend(unread.into_iter().map(Notice::new));
             if needs_labels { add_labels(&api, input).await } else { Ok(()) }
         })
     }

@@ -65,6 +65,10 @@ pub struct Args {
     #[arg(long, env = "ROLLOUT_GUARD_AUDIT_NAMESPACES", value_name = "SELECTOR")]
     audit_namespaces: Option<String>,
 
+    /// Audit the Services, routes, Deployments and autoscalers around Rollouts too
+    #[arg(long, env = "ROLLOUT_GUARD_AUDIT_NEIGHBOURS", value_parser = BoolishValueParser::new())]
+    audit_neighbours: bool,
+
     /// The Lease, in our namespace, whose holder audits
     #[arg(long, env = "ROLLOUT_GUARD_LEASE", value_name = "NAME", default_value = "rollout-guard")]
     lease: String,
@@ -145,7 +149,7 @@ async fn serve(args: Args) -> Result<(), Box<dyn Error>> {
         lease: args.lease,
     });
     let Args { listen, admin_listen, config, argo_version, shutdown_delay, .. } = args;
-    Ok(server::run(Settings {
+    let settings = Settings {
         listen,
         admin_listen,
         certificates,
@@ -155,8 +159,8 @@ async fn serve(args: Args) -> Result<(), Box<dyn Error>> {
         audit,
         writes_events: !args.no_events,
         shutdown_delay,
-    })
-    .await?)
+    };
+    Ok(server::run_with(settings, args.audit_neighbours).await?)
 }
 
 fn start_log(format: LogFormat, level: LevelFilter) -> std::io::Result<()> {

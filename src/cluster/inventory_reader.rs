@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::api::{Api, ApiError, Resource};
 use super::cache::Heading;
+use super::neighbours::list_neighbours;
 use crate::argo::{Kind, Labels, Object, ObjectRef, POD_HASH_LABEL, ReplicaSet, Rollout};
 use crate::assess::rollback::{Revision, is_made_from};
 use crate::audit::{Gap, Inventory};
@@ -111,6 +112,13 @@ impl InventoryReader<'_> {
         let add = |json: &str| _ = ids.insert(Heading::of(json).id(kind));
         self.api.list(kind.into(), namespace, self.labels, add).await?;
         Ok(ids)
+    }
+
+    /// Last, since the Rollouts say which kinds are of use, and where.
+    pub(crate) async fn read_neighbours(&self, into: &mut Inventory) {
+        let (listing, unread) =
+            list_neighbours(self.api, &into.wanted_neighbours(), self.progress).await;
+        into.set_neighbours(listing, unread);
     }
 
     /// Only in the namespaces where a rule has a use for them: they are many, and large.

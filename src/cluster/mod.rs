@@ -11,6 +11,7 @@ mod fresh;
 pub(crate) mod inventory_reader;
 mod lease;
 mod name;
+mod neighbours;
 mod policy_reports;
 mod store;
 mod watch;
@@ -26,6 +27,7 @@ pub(crate) use fresh::{read_namespace, read_surroundings};
 pub(crate) use inventory_reader::InventoryReader;
 pub use inventory_reader::namespaces_matching;
 pub use lease::Lease;
+pub(crate) use neighbours::list_neighbours;
 pub use policy_reports::write_policy_reports;
 pub use watch::{Health, Watches};
 

@@ -1,4 +1,4 @@
-//! The objects of one input that matter to us: Argo Rollouts' kinds, and Namespaces.
+//! The objects of one input that matter to us: Argo Rollouts' kinds, Namespaces, and neighbours.
 
 use std::io::ErrorKind::{FileTooLarge, InvalidData};
 use std::ops::Range;
@@ -11,6 +11,7 @@ use super::lines::{LineIndex, slice};
 use super::mention::defines_our_kind;
 use super::yaml::{self, Malformed, Node, Reader};
 use super::{Source, helm};
+use crate::argo::neighbour::{Neighbour, NeighbourKind};
 use crate::argo::{FieldPath, Kind};
 use crate::report::{Location, Notice};
 
@@ -30,6 +31,9 @@ pub(crate) struct Written {
     pub value: Value,
     pub duplicate_keys: Vec<FieldPath>,
 }
+
+/// Makes a neighbour's view. `None` where they are of no use.
+pub(crate) type KeepNeighbour<'a> = Option<&'a (dyn Fn(Value) -> Option<Neighbour> + Sync)>;
 
 /// What one input holds. It has no text and no positions: a [`Locator`](super::Locator) finds those.
 #[derive(Debug)]
@@ -56,6 +60,7 @@ pub(super) fn read<T>(
     source: &Source,
     kustomizations: &Kustomizations,
     keep: &impl Fn(Written) -> T,
+    (keep_neighbour, neighbours): (KeepNeighbour<'_>, &mut Vec<Neighbour>),
 ) -> Manifest<T> {
     let is_found_json = source.is_found() && source.name.to_lowercase().ends_with(".json");
     let text = match source.read() {
@@ -79,7 +84,7 @@ pub(super) fn read<T>(
     if is_found_json && !text.contains("apiVersion") {
         return Manifest::default();
     }
-    let mut scan = Scan::of(&text, keep);
+    let mut scan = Scan::of(&text, keep, keep_neighbour);
     if source.is_found()
         && scan.ours.is_empty()
         && !scan.malformed.is_empty()
@@ -89,7 +94,16 @@ pub(super) fn read<T>(
     }
     match scan.skip(source, &text, kustomizations) {
         Some(skipped) => skipped,
-        None => scan.into_manifest(source, &text),
+        None => {
+            // Nothing in a Service or an Ingress shows that it is only a part of one.
+            let may_be_parts = scan.ours.is_empty()
+                && (is_assertion(source, Looks::Partial)
+                    || kustomizations.skip_note(source, Looks::Partial).is_some());
+            if !may_be_parts {
+                *neighbours = std::mem::take(&mut scan.neighbours);
+            }
+            scan.into_manifest(source, &text)
+        }
     }
 }
 
@@ -99,11 +113,17 @@ pub fn objects_in<T>(text: &str, keep: &impl Fn(Value) -> T) -> Vec<(Place, T)> 
 }
 
 pub(crate) fn written_in<T>(text: &str, keep: &impl Fn(Written) -> T) -> Vec<(Place, T)> {
-    Scan::of(text, keep).objects
+    Scan::of(text, keep, None).objects
 }
 
-struct Scan<T> {
+pub(crate) fn neighbours_in(text: &str, keep: KeepNeighbour<'_>) -> Vec<Neighbour> {
+    Scan::of(text, &drop, keep).neighbours
+}
+
+struct Scan<'a, T> {
     objects: Vec<(Place, T)>,
+    keep_neighbour: KeepNeighbour<'a>,
+    neighbours: Vec<Neighbour>,
     /// Each with the document that it is in.
     malformed: Vec<(Range<usize>, Malformed)>,
     misnamed: Vec<Malformed>,
@@ -112,10 +132,12 @@ struct Scan<T> {
     looks: Looks,
 }
 
-impl<T> Scan<T> {
-    fn of(text: &str, keep: &impl Fn(Written) -> T) -> Self {
+impl<'a, T> Scan<'a, T> {
+    fn of(text: &str, keep: &impl Fn(Written) -> T, keep_neighbour: KeepNeighbour<'a>) -> Self {
         let mut scan = Self {
             objects: Vec::new(),
+            keep_neighbour,
+            neighbours: Vec::new(),
             malformed: Vec::new(),
             misnamed: Vec::new(),
             ours: Vec::new(),
@@ -169,6 +191,13 @@ impl<T> Scan<T> {
                 is_ours |= self.visit(item, place, Some((api_version, item_kind)), keep)?;
             }
             return Ok(is_ours);
+        }
+        if let Some(keep) = self.keep_neighbour
+            && NeighbourKind::of(api_version, kind).is_some()
+            && let Ok(mut object @ Value::Object(_)) = node.to_value()
+        {
+            (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
+            self.neighbours.extend(keep(object));
         }
         let is_ours = Kind::from_name(kind).is_some() && api_version == Kind::API_VERSION;
         if (is_ours || (api_version, kind) == ("v1", "Namespace"))

@@ -28,7 +28,7 @@ pub use source::{Source, read_text};
 pub use yaml::{SyntaxError, parse_documents};
 
 pub(crate) use comments::{Comment, comments};
-pub(crate) use manifest::{Written, written_in};
+pub(crate) use manifest::{KeepNeighbour, Written, neighbours_in, written_in};
 pub(crate) use source::display_name;
 pub(crate) use variables::{Substituted, Variables};
 
@@ -37,15 +37,23 @@ pub fn read_all<T: Send>(
     sources: &[Source],
     keep: impl Fn(serde_json::Value) -> T + Sync,
 ) -> Vec<Manifest<T>> {
-    read_all_written(sources, |written| keep(written.value))
+    let all = read_all_written(sources, |written| keep(written.value), None);
+    all.into_iter().map(|(manifest, _)| manifest).collect()
 }
 
 pub(crate) fn read_all_written<T: Send>(
     sources: &[Source],
     keep: impl Fn(Written) -> T + Sync,
-) -> Vec<Manifest<T>> {
+    keep_neighbour: KeepNeighbour<'_>,
+) -> Vec<(Manifest<T>, Vec<crate::argo::neighbour::Neighbour>)> {
     let kustomizations = kustomize::Kustomizations::around(sources);
-    crate::parallel::map(sources, |source| manifest::read(source, &kustomizations, &keep))
+    crate::parallel::map(sources, |source| {
+        let mut neighbours = Vec::new();
+        let manifest =
+            manifest::read(source, &kustomizations, &keep, (keep_neighbour, &mut neighbours));
+        neighbours.shrink_to_fit();
+        (manifest, neighbours)
+    })
 }
 
 pub(crate) use config::read_full_config;

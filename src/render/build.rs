@@ -23,6 +23,8 @@ pub(crate) type Edits = BTreeMap<PathBuf, String>;
 pub(crate) struct Output {
     /// The documents that may be Argo Rollouts' or Namespaces.
     pub text: String,
+    /// The other documents.
+    pub others: String,
     /// Equal if the other documents are. Secrets are left out, since charts make up passwords.
     pub rest: u64,
 }
@@ -49,7 +51,7 @@ impl Renderer {
 
 impl Output {
     fn of(all: &str) -> Self {
-        let (mut text, mut rest) = (String::new(), DefaultHasher::new());
+        let (mut text, mut others, mut rest) = (String::new(), String::new(), DefaultHasher::new());
         let lines: Vec<_> = all.split_inclusive('\n').collect();
         for document in lines.chunk_by(|_, next| next.trim_end() != "---") {
             let document = document.concat();
@@ -58,7 +60,10 @@ impl Output {
                 || names_a_kind(&document)
             {
                 text += &document;
-            } else if !document.contains("\nkind: Secret") {
+                continue;
+            }
+            others += &document;
+            if !document.contains("\nkind: Secret") {
                 // A checksum of a Secret changes with it.
                 document
                     .lines()
@@ -66,7 +71,7 @@ impl Output {
                     .for_each(|it| it.hash(&mut rest));
             }
         }
-        Self { text, rest: rest.finish() }
+        Self { text, others, rest: rest.finish() }
     }
 }
 

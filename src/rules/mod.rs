@@ -10,6 +10,7 @@ mod rule;
 mod scope;
 
 mod args;
+mod around;
 mod audit;
 mod background;
 mod conditions;
@@ -101,6 +102,12 @@ pub static RULES: &[&Rule] = &[
     &rollout::step_skips_analysis::RULE,
     &rollout::invalid_rollout::RULE,
     &rollout::analysis_required::RULE,
+    &around::neighbour_not_found::RULE,
+    &around::service_mismatch::RULE,
+    &around::service_taken::RULE,
+    &around::route_mismatch::RULE,
+    &around::destination_deleted::RULE,
+    &around::workload_mismatch::RULE,
     &experiment::invalid_experiment::RULE,
     &experiment::experiment_never_ends::RULE,
     &experiment::experiment_pods_end_early::RULE,

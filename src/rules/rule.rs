@@ -44,7 +44,6 @@ pub(crate) enum Check {
     Experiment(fn(&ExperimentScope<'_>, &mut Findings)),
     Rollout(fn(&RolloutScope<'_>, &mut Findings)),
     /// A Rollout among its Services, routes and the like, which only `check` and `audit` read.
-    #[allow(dead_code)]
     Around(fn(&RolloutScope<'_>, Around<'_>, &mut Findings)),
     /// Each run, with the demands of every policy that applies.
     RunDemand(fn(&RunScope<'_>, &[&Demands], &mut Findings)),
@@ -106,6 +105,10 @@ impl Rule {
         self.checks
             .iter()
             .any(|check| matches!(check, Check::RunDemand(_) | Check::ReleaseDemand(_)))
+    }
+
+    pub(crate) fn needs_neighbours(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check, Check::Around(_)))
     }
 
     pub fn find(id: &str) -> Option<&'static Self> {

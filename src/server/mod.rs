@@ -26,5 +26,6 @@ mod webhook;
 pub use auditor::AuditSettings;
 pub use listener::Listener;
 pub(crate) use log::Log;
+pub(crate) use run::run_with;
 pub use run::{Error, Settings, run};
 pub use webhook::routes_for;

@@ -13,6 +13,7 @@ mod corpus;
 mod fake_api;
 mod generated;
 mod integrations;
+mod neighbours;
 mod parity;
 mod policy_property;
 mod release_play;

@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use rollout_guard::api::Guard;
 use rollout_guard::argo::ObjectRef;
-use rollout_guard::check::{Check, Input, Selection};
-use rollout_guard::policy::{Config, Judge};
+use rollout_guard::policy::Config;
 use rollout_guard::rules::{
     ChangeScope, Finding, Level, RULES, Rule, judge_change, unknown_fields,
 };
 
-use crate::support::{ARGO, Findings, Set, argo};
+use crate::support::{ARGO, Findings, Set, argo, check_as_file, judge};
 
 /// `gate-skipped` is about a request, so the tests of `serve` run its examples.
 fn with_objects_as_examples() -> impl Iterator<Item = &'static Rule> {
@@ -47,7 +46,7 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
         findings.all.extend(unknown_fields(object.id(), value, argo(version)));
     }
     if rule.id == "duplicate-key" {
-        findings.all.extend(check_as_file(yaml));
+        findings.all.extend(check_as_file(yaml, judge(version, &config)));
     }
     // Such an example shows what a release left behind, and not its templates.
     if rule.is_about_history() {
@@ -57,17 +56,6 @@ fn judge_example(rule: &'static Rule, heading: &str) -> Findings {
         findings.all.extend(judge_as_change(set.objects[0].id(), &findings));
     }
     findings
-}
-
-/// For what is gone once the text is parsed.
-fn check_as_file(yaml: &str) -> impl Iterator<Item = Finding> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, yaml).unwrap();
-    let (paths, version) = (&[file.path().to_owned()], argo(ARGO));
-    let selection = Selection { paths, excluded: &[], namespace: "", version };
-    let judge = Judge { config: &Config::default(), version, today: jiff::civil::date(2026, 6, 1) };
-    let report = Check { selection, judge, lowest: Level::Warn }.report(&Input::read(selection));
-    report.entries.into_iter().map(|entry| entry.finding)
 }
 
 /// The example's template as a change, after which its users have these findings.
@@ -128,10 +116,11 @@ fn each_good_example_is_quiet() {
 
 fn assert_usual_style(Finding { rule, message, fix, .. }: &Finding) {
     // Kinds and products keep their capitals.
-    const NAMES: [&str; 6] =
-        ["Analysis", "ClusterAnalysis", "Rollout", "Experiment", "Argo", "Job"];
+    const NAMES: &str = "Analysis ClusterAnalysis Rollout Experiment Argo Job Service Ingress Virtual \
+                         Destination HTTPRoute Mapping Deployment HorizontalPodAutoscaler ScaledObject \
+                         Secret ConfigMap";
     let starts_low = |text: &str| {
-        !text.starts_with(char::is_uppercase) || NAMES.iter().any(|name| text.starts_with(name))
+        !text.starts_with(char::is_uppercase) || NAMES.split(' ').any(|name| text.starts_with(name))
     };
     assert!(starts_low(message) && message.ends_with('.'), "{}: {message}", rule.id);
     assert!(starts_low(fix) && fix.contains(' '), "{}: {fix}", rule.id);

@@ -12,7 +12,7 @@ use crate::support::{
 const GATED: &str =
     "{canary: {steps: [{setWeight: 20}, {analysis: {templates: [{templateName: smoke}]}}]}}";
 
-fn report(output: &Output) -> Value {
+pub fn report(output: &Output) -> Value {
     serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("no JSON from {output}"))
 }
 
@@ -32,7 +32,7 @@ fn history<'a>(report: &'a Value, team: &Namespace) -> Vec<&'a Value> {
 }
 
 /// The administrator's kubeconfig after `change`, in a file of its own.
-fn changed_kubeconfig(cluster: &Cluster, change: impl FnOnce(&mut Value)) -> NamedTempFile {
+pub fn changed_kubeconfig(cluster: &Cluster, change: impl FnOnce(&mut Value)) -> NamedTempFile {
     let mut config = objects_in(&cluster.kubeconfig()).remove(0);
     change(&mut config);
     let file = NamedTempFile::new().unwrap();
@@ -40,7 +40,7 @@ fn changed_kubeconfig(cluster: &Cluster, change: impl FnOnce(&mut Value)) -> Nam
     file
 }
 
-fn config_file(yaml: &str) -> NamedTempFile {
+pub fn config_file(yaml: &str) -> NamedTempFile {
     let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, yaml).unwrap();
     file

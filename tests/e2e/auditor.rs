@@ -89,7 +89,7 @@ webhook:
 }
 
 /// A stand-in that checks nothing.
-fn install_report_crd(cluster: &Cluster, group: &str, version: &str, kind: &str) {
+pub fn install_stand_in_crd(cluster: &Cluster, group: &str, version: &str, kind: &str) {
     let plural = format!("{}s", kind.to_lowercase());
     let crd = json!({"metadata": {"name": format!("{plural}.{group}")}, "spec": {
         "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
@@ -116,9 +116,9 @@ fn a_policy_report_is_bounded_written_on_change_and_removed_when_clean() {
 
     let older =
         format!("/apis/wgpolicyk8s.io/v1alpha2/namespaces/{}/policyreports/{NAME}", team.name);
-    install_report_crd(&cluster, "wgpolicyk8s.io", "v1alpha2", "PolicyReport");
+    install_stand_in_crd(&cluster, "wgpolicyk8s.io", "v1alpha2", "PolicyReport");
     wait_until("a report in the older format", || cluster.get(&older).is_ok());
-    install_report_crd(&cluster, "openreports.io", "v1alpha1", "Report");
+    install_stand_in_crd(&cluster, "openreports.io", "v1alpha1", "Report");
     let read = |namespace: &str| {
         cluster.get(&format!("/apis/openreports.io/v1alpha1/namespaces/{namespace}/reports/{NAME}"))
     };

@@ -11,6 +11,7 @@ mod auditor;
 mod chart;
 mod events;
 mod monitoring;
+mod neighbours;
 mod operations;
 mod own_certificates;
 mod policy;

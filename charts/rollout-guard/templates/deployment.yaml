@@ -7,6 +7,9 @@
 {{- if eq (int .Values.ports.webhook) (int .Values.ports.admin) }}
 {{- fail "ports.webhook and ports.admin must differ" }}
 {{- end }}
+{{- if and (.Values.audit).neighbours (not (.Values.audit).enabled) }}
+{{- fail "audit.neighbours needs audit.enabled" }}
+{{- end }}
 {{- if and (.Values.audit).policyReports (not (.Values.audit).enabled) }}
 {{- fail "audit.policyReports needs audit.enabled" }}
 {{- end }}
@@ -64,6 +67,9 @@ spec:
             - --audit-interval={{ required "audit.interval must have a value" .Values.audit.interval }}
             - {{ printf "--audit-namespaces=%s" (include "rollout-guard.guardedNamespaces" .) | quote }}
             - --lease={{ $name }}
+            {{- if (.Values.audit).neighbours }}
+            - --audit-neighbours
+            {{- end }}
             {{- if (.Values.audit).policyReports }}
             - --policy-reports
             {{- end }}

@@ -45,6 +45,36 @@ rules:
     resources: [replicasets]
     verbs: [list]
   {{- end }}
+  {{- if (.Values.audit).neighbours }}
+  # The objects around a Rollout. No review reads them.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list]
+  - apiGroups: [networking.istio.io]
+    resources: [virtualservices, destinationrules]
+    verbs: [list]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [list]
+  - apiGroups: [getambassador.io]
+    resources: [mappings]
+    verbs: [list]
+  - apiGroups: [appmesh.k8s.aws]
+    resources: [virtualservices, virtualrouters]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list]
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [list]
+  {{- end }}
   {{- if (.Values.audit).policyReports }}
   {{- range $group, $resource := dict "openreports.io" "reports" "wgpolicyk8s.io" "policyreports" }}
   - apiGroups: [{{ $group }}]

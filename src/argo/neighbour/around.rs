@@ -1,15 +1,16 @@
 //! The neighbours as one Rollout sees them.
 //!
 //! Files may define a name many times, and a folder may hold examples that never meet. So the
-//! nearest definition counts, and one that stands beside other Rollouts is taken to be theirs.
+//! nearest definition counts, and another folder that has Rollouts keeps its neighbours to itself.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use super::index::{By, CLUSTER, Entry, MAX_SCANNED, Neighbours, Place};
 use super::object::View;
-use super::{Autoscaler, Ingress, Neighbour, NeighbourKind, Service};
-use crate::argo::Rollout;
+use super::{Autoscaler, Deployment, Ingress, Neighbour, NeighbourKind, Service};
+use crate::argo::pod::PodLabels;
+use crate::argo::{Rollout, is_unrendered};
 use crate::text::near_miss;
 
 #[derive(Clone, Copy)]
@@ -45,6 +46,7 @@ pub(crate) struct Near<'a, V> {
     pub view: &'a V,
     /// If not, it may never meet the Rollout in a cluster, and must deny nothing.
     pub is_certain: bool,
+    pub is_in_cluster: bool,
 }
 
 impl<V> Deref for Near<'_, V> {
@@ -81,22 +83,39 @@ impl<'a> Around<'a> {
     }
 
     pub fn coverage(&self, kind: NeighbourKind) -> Coverage {
-        match self.all.listed.covers(kind, self.namespace) {
+        match self.all.listed.has(kind, self.namespace) {
             true => Coverage::Listed,
-            false if self.all.has_files => Coverage::Files,
-            false => Coverage::Unread,
+            false if self.is_in_cluster() => Coverage::Unread,
+            false => Coverage::Files,
+        }
+    }
+
+    /// Whether the Rollout itself was read from the cluster.
+    pub fn is_in_cluster(&self) -> bool {
+        self.place == CLUSTER
+    }
+
+    /// The Deployment of a `workloadRef`.
+    pub fn workload_of(&self, rollout: &Rollout) -> Option<Near<'a, Deployment>> {
+        self.find(NeighbourKind::Deployment, rollout.workload()?.name).found()
+    }
+
+    /// The labels of its pod template, or of its Deployment's, and whether they are certain.
+    pub fn pod_labels(&self, rollout: &'a Rollout) -> Option<(&'a PodLabels, bool)> {
+        match rollout.spec.workload_ref {
+            Some(_) => {
+                self.workload_of(rollout).map(|it| (&it.view.template.labels, it.is_certain))
+            }
+            None => rollout.details.pod.as_ref().map(|pod| (&pod.labels, true)),
         }
     }
 
     /// With `V` as [`Neighbour`], it asks only whether there is one.
     pub fn find<V: View>(&self, kind: NeighbourKind, name: &str) -> Sought<'a, V> {
-        // Another tool has yet to fill it in.
-        if name.contains(['$', '{']) || self.namespace.contains(['$', '{']) {
-            return Sought::Unknown;
-        }
         let mut rings = OUTWARDS.iter().flat_map(|ring| self.within(*ring, kind, By::Name(name)));
         let Some(definitions @ [first, ..]) = rings.find(|it| !it.is_empty()) else {
             return match self.coverage(kind) {
+                _ if is_unrendered(name) || is_unrendered(self.namespace) => Sought::Unknown,
                 Coverage::Listed => Sought::Missing,
                 Coverage::Files => Sought::NotInFiles,
                 Coverage::Unread => Sought::Unknown,
@@ -154,11 +173,11 @@ impl<'a> Around<'a> {
         candidates.into_iter().find(|it| it.name == like)
     }
 
-    /// The Rollouts of this folder that name the Service, each with whether it is in this file.
-    pub fn rollouts_naming(&self, service: &'a str) -> impl Iterator<Item = (&'a Rollout, bool)> {
-        let users = self.all.users.get(&(self.place.0, service)).into_iter().flatten();
-        let users = users.filter(|(_, rollout)| rollout.id.namespace == self.namespace);
-        users.map(|(place, rollout)| (*rollout, *place == self.place))
+    /// The Rollouts of this file that name the Service. Those of other files may be alternatives.
+    pub fn rollouts_naming(&self, service: &'a str) -> impl Iterator<Item = &'a Rollout> {
+        let users =
+            self.all.users.get(&(self.place, self.namespace, service)).into_iter().flatten();
+        users.copied()
     }
 
     /// Those that the Rollout does not name, so each must be near enough to be taken for its own.
@@ -192,7 +211,7 @@ impl<'a> Around<'a> {
             _ if self.place == CLUSTER => return [&[]; 2],
             Ring::File => (self.place, self.place),
             Ring::Folder => ((folder, 0), (folder, u32::MAX)),
-            Ring::OtherFiles => ((0, 0), (CLUSTER.0 - 1, u32::MAX)),
+            Ring::OtherFiles => ((self.all.folders_with_rollouts, 0), (CLUSTER.0 - 1, u32::MAX)),
         };
         let under = |namespace| {
             let all = self.all.under((kind, namespace, by));
@@ -207,19 +226,13 @@ impl<'a> Around<'a> {
     }
 
     fn belongs_to_others(&self, entry: &Entry<'_>) -> bool {
-        match entry.place {
-            place if place == self.place => false,
-            place if place.0 == self.place.0 => self.all.files_with_rollouts.contains(&place),
-            (folder, _) => self.all.folders_with_rollouts.contains(&folder),
-        }
+        entry.place != self.place && self.all.files_with_rollouts.contains(&entry.place)
     }
 
     fn near<V: View>(&self, entry: &Entry<'a>) -> Option<Near<'a, V>> {
         let Entry { place, is_reference, object, .. } = *entry;
-        let shares_namespace = !self.namespace.is_empty() && object.namespace == self.namespace;
         let is_close = place == CLUSTER || place.0 == self.place.0;
-        let is_certain =
-            (is_close || is_reference || shares_namespace) && !self.belongs_to_others(entry);
-        Some(Near { object, view: object.view()?, is_certain })
+        let is_certain = (is_close || is_reference) && !self.belongs_to_others(entry);
+        Some(Near { object, view: object.view()?, is_certain, is_in_cluster: place == CLUSTER })
     }
 }

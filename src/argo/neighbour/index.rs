@@ -1,32 +1,26 @@
 //! All neighbours, sorted so that each lookup is a binary search and a bounded scan.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::{Around, Autoscaler, Ingress, Neighbour, NeighbourKind, Service};
-use crate::argo::Rollout;
+use super::{Around, Autoscaler, Ingress, Neighbour, NeighbourKind, Service, Wanted};
+use crate::argo::{Object, Rollout};
 
-/// Where an object was read.
-#[derive(Clone, Copy)]
-pub(crate) enum Origin<'a> {
-    Cluster,
-    File(&'a Path),
-    /// A file that the user gave for others to refer to.
-    Reference(&'a Path),
+/// What one file, or the output of one chart or overlay, holds.
+pub(crate) struct InFile<'a> {
+    pub path: &'a Path,
+    /// The user gave it for others to refer to.
+    pub is_reference: bool,
+    pub own: Vec<&'a Object>,
+    pub neighbours: &'a [Neighbour],
 }
 
-/// The kinds that were listed in a cluster, each with a namespace or with `None` for all.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Listed(BTreeSet<(NeighbourKind, Option<String>)>);
-
-impl Listed {
-    pub fn add(&mut self, kind: NeighbourKind, namespace: Option<&str>) {
-        self.0.insert((kind, namespace.map(str::to_owned)));
-    }
-
-    pub fn covers(&self, kind: NeighbourKind, namespace: &str) -> bool {
-        self.0.contains(&(kind, None)) || self.0.contains(&(kind, Some(namespace.to_owned())))
-    }
+/// What was read from a cluster.
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    pub objects: Vec<Neighbour>,
+    /// Where each kind was listed in full.
+    pub complete: Wanted,
 }
 
 /// A folder's number, then a file's.
@@ -55,16 +49,15 @@ pub(super) struct Entry<'a> {
     pub object: &'a Neighbour,
 }
 
-#[derive(Default)]
 pub(crate) struct Neighbours<'a> {
     /// By key, then by place.
     pub(super) entries: Vec<Entry<'a>>,
-    /// The first few Rollouts of a folder that name a Service.
-    pub(super) users: HashMap<(u32, &'a str), Vec<(Place, &'a Rollout)>>,
+    /// The first few Rollouts of a file and a namespace that name a Service.
+    pub(super) users: HashMap<(Place, &'a str, &'a str), Vec<&'a Rollout>>,
     pub(super) files_with_rollouts: HashSet<Place>,
-    pub(super) folders_with_rollouts: HashSet<u32>,
-    pub(super) listed: Listed,
-    pub(super) has_files: bool,
+    /// They have the lowest numbers.
+    pub(super) folders_with_rollouts: u32,
+    pub(super) listed: &'a Wanted,
     files: HashMap<&'a Path, Place>,
     folders: HashMap<&'a Path, u32>,
 }
@@ -73,17 +66,28 @@ pub(crate) struct Neighbours<'a> {
 pub(super) const MAX_SCANNED: usize = 64;
 
 impl<'a> Neighbours<'a> {
-    /// `rollouts` are those in files, where they tell whose a neighbour is.
-    pub fn new(
-        objects: impl IntoIterator<Item = (Origin<'a>, &'a Neighbour)>,
-        rollouts: impl IntoIterator<Item = (&'a Path, &'a Rollout)>,
-        listed: Listed,
-    ) -> Self {
-        let mut all = Self { listed, ..Self::default() };
-        for (file, rollout) in rollouts {
-            all.add_rollout(file, rollout);
+    pub fn new(files: &[InFile<'a>], cluster: &'a Listing) -> Self {
+        let mut all = Self {
+            entries: Vec::new(),
+            users: HashMap::new(),
+            files_with_rollouts: HashSet::new(),
+            folders_with_rollouts: 0,
+            listed: &cluster.complete,
+            files: HashMap::new(),
+            folders: HashMap::new(),
+        };
+        for file in files {
+            for object in &file.own {
+                if let Object::Rollout(rollout) = object {
+                    all.add_rollout(file.path, rollout);
+                }
+            }
         }
-        let objects = Vec::from_iter(objects);
+        let mut objects = Vec::from_iter(cluster.objects.iter().map(|it| ((CLUSTER, false), it)));
+        for file in files {
+            let origin = (all.place_of(file.path), file.is_reference);
+            objects.extend(file.neighbours.iter().map(|it| (origin, it)));
+        }
         let mut selectors: HashMap<_, usize> = HashMap::new();
         let services = objects.iter().filter_map(|(_, object)| object.view::<Service>());
         for label in services.flat_map(Service::selector) {
@@ -101,19 +105,15 @@ impl<'a> Neighbours<'a> {
     fn add_rollout(&mut self, file: &'a Path, rollout: &'a Rollout) {
         let place = self.place_of(file);
         self.files_with_rollouts.insert(place);
-        self.folders_with_rollouts.insert(place.0);
+        self.folders_with_rollouts = self.folders_with_rollouts.max(place.0 + 1);
         for service in rollout.services() {
-            let users = self.users.entry((place.0, service.name)).or_default();
-            users.extend((users.len() < MAX_SCANNED).then_some((place, rollout)));
+            let users = self.users.entry((place, &rollout.id.namespace, service.name)).or_default();
+            users.extend((users.len() < MAX_SCANNED).then_some(rollout));
         }
     }
 
-    fn add(&mut self, origin: Origin<'a>, object: &'a Neighbour, label: Option<By<'a>>) {
-        let place = match origin {
-            Origin::Cluster => CLUSTER,
-            Origin::File(file) | Origin::Reference(file) => self.place_of(file),
-        };
-        let is_reference = matches!(origin, Origin::Reference(_));
+    fn add(&mut self, origin: (Place, bool), object: &'a Neighbour, label: Option<By<'a>>) {
+        let (place, is_reference) = origin;
         let scaled = object.view::<Autoscaler>().map(|it| &it.target.name);
         let ingress = object.view::<Ingress>().into_iter();
         let backends = ingress.flat_map(|it| it.backends.iter().chain(&it.default_backend));
@@ -131,7 +131,6 @@ impl<'a> Neighbours<'a> {
         let number = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
         let next = (number(self.folders.len()), number(self.files.len()));
         let folder = *self.folders.entry(file.parent().unwrap_or(file)).or_insert(next.0);
-        self.has_files = true;
         *self.files.entry(file).or_insert((folder, next.1))
     }
 
@@ -142,11 +141,7 @@ impl<'a> Neighbours<'a> {
     }
 
     pub(super) fn under(&self, key: Key<'_>) -> &[Entry<'a>] {
-        let rest = self.starting_at(key);
+        let rest = &self.entries[self.entries.partition_point(|entry| entry.key < key)..];
         &rest[..rest.partition_point(|entry| entry.key == key)]
-    }
-
-    pub(super) fn starting_at(&self, key: Key<'_>) -> &[Entry<'a>] {
-        &self.entries[self.entries.partition_point(|entry| entry.key < key)..]
     }
 }

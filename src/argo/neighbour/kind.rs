@@ -15,15 +15,15 @@ pub(crate) enum NeighbourKind {
     Deployment,
     Hpa,
     ScaledObject,
+    /// From files only, as are the two below.
     Secret,
     ConfigMap,
     ServiceAccount,
 }
 
 pub(crate) struct Api {
-    pub group: &'static str,
-    /// To try in turn. None for a kind that is read from files only.
-    pub versions: &'static [&'static str],
+    /// To try in turn.
+    pub api_versions: &'static [&'static str],
     pub kind: &'static str,
     pub resource: &'static str,
 }
@@ -48,45 +48,46 @@ impl NeighbourKind {
 
     /// The group matters: Knative has a Service too, and App Mesh a VirtualService.
     pub fn of(api_version: &str, kind: &str) -> Option<Self> {
-        let (group, kind) = match (api_version.split_once('/'), kind) {
-            (Some(("extensions", _)), "Ingress") => return Some(Self::Ingress),
-            (Some(("x.getambassador.io", _)), "AmbassadorMapping") => return Some(Self::Mapping),
-            (Some((group, _)), _) => (group, kind),
-            (None, _) if api_version == "v1" => ("", kind),
-            (None, _) => return None,
-        };
-        Self::ALL.into_iter().find(|it| (it.api().group, it.api().kind) == (group, kind))
+        match (group_of(api_version), kind) {
+            ("extensions", "Ingress") => Some(Self::Ingress),
+            ("x.getambassador.io", "AmbassadorMapping") => Some(Self::Mapping),
+            (group, _) => Self::ALL.into_iter().find(|it| {
+                it.api().kind == kind && it.api().api_versions.iter().any(|v| group_of(v) == group)
+            }),
+        }
     }
 
     pub fn api(self) -> Api {
-        const ISTIO: &str = "networking.istio.io";
-        const MESH: &str = "appmesh.k8s.aws";
-        let (group, versions, kind, resource): (_, &[&str], _, _) = match self {
-            Self::Service => ("", &["v1"], "Service", "services"),
-            Self::Ingress => ("networking.k8s.io", &["v1"], "Ingress", "ingresses"),
-            Self::VirtualService => {
-                (ISTIO, &["v1alpha3", "v1", "v1beta1"], "VirtualService", "virtualservices")
-            }
-            Self::DestinationRule => {
-                (ISTIO, &["v1alpha3", "v1", "v1beta1"], "DestinationRule", "destinationrules")
-            }
-            Self::HttpRoute => {
-                ("gateway.networking.k8s.io", &["v1", "v1beta1"], "HTTPRoute", "httproutes")
-            }
-            Self::Mapping => ("getambassador.io", &["v2", "v3alpha1"], "Mapping", "mappings"),
-            Self::MeshService => (MESH, &["v1beta2"], "VirtualService", "virtualservices"),
-            Self::MeshRouter => (MESH, &["v1beta2"], "VirtualRouter", "virtualrouters"),
-            Self::Deployment => ("apps", &["v1"], "Deployment", "deployments"),
+        const ISTIO: &[&str] = &["networking.istio.io/v1", "networking.istio.io/v1alpha3"];
+        const GATEWAY: &[&str] =
+            &["gateway.networking.k8s.io/v1", "gateway.networking.k8s.io/v1beta1"];
+        const AMBASSADOR: &[&str] = &["getambassador.io/v2", "getambassador.io/v3alpha1"];
+        const MESH: &[&str] = &["appmesh.k8s.aws/v1beta2"];
+        let (api_versions, kind, resource): (&[&str], _, _) = match self {
+            Self::Service => (&["v1"], "Service", "services"),
+            Self::Ingress => (&["networking.k8s.io/v1"], "Ingress", "ingresses"),
+            Self::VirtualService => (ISTIO, "VirtualService", "virtualservices"),
+            Self::DestinationRule => (ISTIO, "DestinationRule", "destinationrules"),
+            Self::HttpRoute => (GATEWAY, "HTTPRoute", "httproutes"),
+            Self::Mapping => (AMBASSADOR, "Mapping", "mappings"),
+            Self::MeshService => (MESH, "VirtualService", "virtualservices"),
+            Self::MeshRouter => (MESH, "VirtualRouter", "virtualrouters"),
+            Self::Deployment => (&["apps/v1"], "Deployment", "deployments"),
             Self::Hpa => {
-                ("autoscaling", &["v2"], "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+                (&["autoscaling/v2"], "HorizontalPodAutoscaler", "horizontalpodautoscalers")
             }
-            Self::ScaledObject => ("keda.sh", &["v1alpha1"], "ScaledObject", "scaledobjects"),
-            Self::Secret => ("", &[], "Secret", "secrets"),
-            Self::ConfigMap => ("", &[], "ConfigMap", "configmaps"),
-            Self::ServiceAccount => ("", &[], "ServiceAccount", "serviceaccounts"),
+            Self::ScaledObject => (&["keda.sh/v1alpha1"], "ScaledObject", "scaledobjects"),
+            Self::Secret => (&["v1"], "Secret", "secrets"),
+            Self::ConfigMap => (&["v1"], "ConfigMap", "configmaps"),
+            Self::ServiceAccount => (&["v1"], "ServiceAccount", "serviceaccounts"),
         };
-        Api { group, versions, kind, resource }
+        Api { api_versions, kind, resource }
     }
+}
+
+/// Empty for the core group.
+fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 impl fmt::Display for NeighbourKind {

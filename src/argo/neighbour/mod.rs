@@ -6,13 +6,15 @@ mod kind;
 mod object;
 mod routes;
 mod views;
+mod wanted;
 
 pub(crate) use around::{Around, Coverage, Near, Sought};
-pub(crate) use index::{Listed, Neighbours, Origin};
+pub(crate) use index::{InFile, Listing, Neighbours};
 pub(crate) use kind::NeighbourKind;
-pub(crate) use object::Neighbour;
+pub(crate) use object::{Neighbour, View};
 pub(crate) use routes::{
     Destination, DestinationRule, HttpRoute, Ingress, IstioRoute, Mapping, MeshRouter, MeshService,
     VirtualService,
 };
 pub(crate) use views::{Autoscaler, Deployment, Keys, Service};
+pub(crate) use wanted::Wanted;

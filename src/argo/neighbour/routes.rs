@@ -131,11 +131,16 @@ pub(crate) struct HttpRule {
     pub backend_refs: Box<[Named]>,
 }
 
+impl HttpRoute {
+    pub fn backends(&self) -> impl Iterator<Item = &str> {
+        self.rules.iter().flat_map(|rule| &rule.backend_refs).map(|backend| backend.name.as_str())
+    }
+}
+
 /// Ambassador's.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub(crate) struct Mapping {
-    pub service: String,
     pub weight: i64,
 }
 

@@ -1,6 +1,7 @@
 //! Each rule about limits, templates, Jobs, args, strategies and experiments, and its look-alikes.
 
 mod args;
+mod around;
 mod background;
 mod dry_run;
 mod experiments;

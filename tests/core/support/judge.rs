@@ -10,6 +10,7 @@ use rollout_guard::argo::{
 use rollout_guard::assess::retry::Retry;
 use rollout_guard::assess::rollback::Revision;
 use rollout_guard::audit::{Audit, Inventory};
+use rollout_guard::check::{Check, Input, Selection};
 use rollout_guard::files::parse_documents;
 use rollout_guard::policy::{Config, Judge};
 use rollout_guard::rules::{Finding, Level, fold_repeats, judge_retry};
@@ -39,6 +40,17 @@ pub fn findings_on(version: &str, yaml: &str) -> Findings {
     Set::read(yaml).judge(version, &Config::default())
 }
 
+/// For neighbours, and for what is gone once the text is parsed.
+pub fn check_as_file(yaml: &str, judge: Judge<'_>) -> Vec<Finding> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, yaml).unwrap();
+    let paths = &[file.path().to_owned()];
+    let selection = Selection { paths, excluded: &[], namespace: "demo", version: judge.version };
+    let report = Check { selection, judge, lowest: Level::Advice }.report(&Input::read(selection));
+    assert!(report.errors.is_empty(), "{:?} in\n{yaml}", report.errors);
+    report.entries.into_iter().map(|entry| entry.finding).collect()
+}
+
 /// The objects of a text, in the namespace `demo` unless they name another.
 #[derive(Default)]
 pub struct Set {
@@ -47,6 +59,7 @@ pub struct Set {
     pub values: Vec<serde_json::Value>,
     pub templates: HashMap<ObjectRef, Arc<Template>>,
     pub replica_sets: Vec<ReplicaSet>,
+    has_neighbours: bool,
     yaml: String,
 }
 
@@ -58,7 +71,10 @@ impl Set {
             if kind == "ReplicaSet" {
                 set.replica_sets.push(ReplicaSet::from_json(&value.to_string()).expect(yaml));
             }
-            let Some(kind) = Kind::from_name(kind) else { continue };
+            let Some(kind) = Kind::from_name(kind) else {
+                set.has_neighbours |= !matches!(kind, "ReplicaSet" | "Namespace");
+                continue;
+            };
             let object = Object::from_value(kind, "demo", &value).expect(yaml);
             if let Object::Template(template) = &object {
                 set.templates.insert(template.id.clone(), Arc::clone(template));
@@ -72,6 +88,10 @@ impl Set {
     /// A Rollout whose status is as a retry leaves it is judged as that retry.
     pub fn judge(&self, version: &str, config: &Config) -> Findings {
         let judge = judge(version, config);
+        let input = format!("On Argo {version}:\n{}", self.yaml);
+        if self.has_neighbours {
+            return Findings { all: check_as_file(&self.yaml, judge), input };
+        }
         let (templates, labels) = (&self.templates, &Labels::new());
         let judgements = self.objects.iter().map(|object| match object {
             Object::Rollout(it) if it.status.aborted_at.is_some() && !it.status.abort => {
@@ -88,7 +108,7 @@ impl Set {
         });
         Findings {
             all: fold_repeats(judgements.flat_map(|judgement| judgement.findings).collect()),
-            input: format!("On Argo {version}:\n{}", self.yaml),
+            input,
         }
     }
 

@@ -1,0 +1,60 @@
+//! A Rollout's Service that belongs to another Rollout.
+
+use super::{REFUSED, found};
+use crate::argo::neighbour::{Around, Neighbour};
+use crate::argo::{Rollout, is_unrendered};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "service-taken",
+    Level::Deny,
+    include_str!("../../../docs/rules/service-taken.md"),
+    &[Check::Around(check)],
+);
+
+const MANAGED_BY: &str = "argo-rollouts.argoproj.io/managed-by-rollouts";
+const FIX: &str = "give each Rollout Services of its own";
+
+fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) {
+    let rollout = scope.rollout;
+    let is_other = |name: &str| {
+        name != rollout.id.name && !is_unrendered(name) && !is_unrendered(&rollout.id.name)
+    };
+    for reference in rollout.services() {
+        let service = found::<Neighbour>(around, &reference);
+        let name = quoted(reference.name);
+        let owner = service.as_ref().and_then(|it| Some((it, it.object.annotation(MANAGED_BY)?)));
+        match owner {
+            Some((service, owner)) if is_other(owner) => {
+                let message =
+                    format!("Service {name} is managed by Rollout {}.\n{REFUSED}", quoted(owner));
+                let fix =
+                    format!("{FIX}, or remove the annotation {MANAGED_BY} if the other is gone");
+                let finding = findings.add(reference.path, message, fix).about(reference.name);
+                // Files may be about to replace the Rollout that a cluster has.
+                if !service.is_certain || service.is_in_cluster != around.is_in_cluster() {
+                    finding.at_most(Level::Warn);
+                }
+            }
+            Some(_) => {}
+            None => {
+                let mut rivals = around.rollouts_naming(reference.name);
+                let is_rival = |other: &&Rollout| is_other(&other.id.name);
+                let Some(rival) = rivals.find(is_rival).filter(|_| !is_unrendered(reference.name))
+                else {
+                    continue;
+                };
+                let message = format!(
+                    "Service {name} is named by Rollout {} too.\n\
+                     The first to be applied takes it, and Argo marks the other InvalidSpec.",
+                    quoted(&rival.id.name)
+                );
+                findings
+                    .add(reference.path, message, FIX)
+                    .about(reference.name)
+                    .at_most(Level::Warn);
+            }
+        }
+    }
+}
