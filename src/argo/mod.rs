@@ -40,6 +40,7 @@ mod site;
 mod sources;
 pub mod strategy;
 mod template;
+pub(crate) mod uses;
 mod variable;
 mod version;
 pub(crate) mod workload;

@@ -12,6 +12,7 @@ use super::details::{Details, Origin, Replaced};
 use super::lenient::{self, Unreadable};
 use super::rollout::{RolloutSpec, RolloutStatus};
 use super::template::TemplateSpec;
+use super::uses::uses;
 use super::{AnalysisRun, Experiment, Found, Kind, Metadata, ObjectRef, Rollout, Template, probe};
 
 #[derive(Clone, Debug)]
@@ -42,8 +43,11 @@ pub(crate) type RolloutParts<C = Details> = Sections<Beside<RolloutSpec, C>, Box
 pub(crate) type StoredRolloutParts = RolloutParts<Replaced>;
 
 impl Parts for TemplateParts {
-    fn into_object(self, kind: Kind, namespace: &str, _: Source<'_>) -> Object {
-        let Self { metadata, spec, .. } = self;
+    fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object {
+        let Self { mut metadata, spec, .. } = self;
+        if let Source::Value(file) = source {
+            metadata.uses = uses(file);
+        }
         let id = identify(&metadata, kind, namespace);
         Object::Template(Arc::new(Template { id, metadata, spec }))
     }
@@ -51,10 +55,11 @@ impl Parts for TemplateParts {
 
 impl<C: Companion + Into<Details>> Parts for RolloutParts<C> {
     fn into_object(self, kind: Kind, namespace: &str, source: Source<'_>) -> Object {
-        let Self { metadata, spec: Beside(spec, details), status } = self;
+        let Self { mut metadata, spec: Beside(spec, details), status } = self;
         let mut details = details.into();
-        if let Source::Value(_) = source {
+        if let Source::Value(file) = source {
             details.origin = Origin::File;
+            metadata.uses = uses(file);
         }
         let id = identify(&metadata, kind, namespace);
         let mut rollout = Rollout {

@@ -54,6 +54,14 @@ impl FieldPath {
         &self.0
     }
 
+    /// Without the indexes.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|segment| match segment {
+            Segment::Key(key) => Some(&**key),
+            Segment::Index(_) => None,
+        })
+    }
+
     /// The same place as an RFC 6901 pointer.
     pub fn json_pointer(&self) -> String {
         let token = |segment: &Segment| match segment {

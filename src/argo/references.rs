@@ -22,6 +22,11 @@ impl<'a> Reference<'a> {
     pub fn namespace_from(&self, rollout: &'a Rollout) -> &'a str {
         if self.namespace.is_empty() { &rollout.id.namespace } else { self.namespace }
     }
+
+    /// That of the field which holds the name.
+    pub fn name_path(&self) -> FieldPath {
+        self.path.clone().at(if self.kind == NeighbourKind::VirtualService { "name" } else { "" })
+    }
 }
 
 fn routing_path(keys: &'static str) -> FieldPath {

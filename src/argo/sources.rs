@@ -1,8 +1,10 @@
-//! The servers that a metric calls and the images that it runs. Only a policy asks, so what the
+//! The servers that a metric calls and the images that it runs. A review seldom asks, so what the
 //! views lack is read from the metric's text then.
 
+use serde::Deserialize;
 use serde_json::Value;
 
+use super::pod::PodLabels;
 use super::{FieldPath, Metric};
 
 impl Metric {
@@ -38,6 +40,12 @@ impl Metric {
             }
         }
         images
+    }
+
+    /// Of its Job's pod, if that has any.
+    pub(crate) fn job_pod_labels(&self) -> Option<PodLabels> {
+        let whole = self.source().contains("\"labels\"").then(|| self.whole())?;
+        PodLabels::deserialize(whole.pointer("/provider/job/spec/template/metadata/labels")?).ok()
     }
 
     fn whole(&self) -> Value {

@@ -10,7 +10,6 @@ pub(crate) struct WorkloadRef {
     pub api_version: String,
     pub kind: String,
     pub name: String,
-    #[allow(dead_code)]
     pub scale_down: String,
 }
 

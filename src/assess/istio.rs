@@ -43,7 +43,7 @@ pub(crate) fn managed_routes<'a>(
     named: &VirtualServiceRef,
     service: &'a VirtualService,
 ) -> Result<Vec<Managed<'a>>, Unmatched> {
-    let VirtualService { http, tls, tcp } = service;
+    let VirtualService { http, tls, tcp, .. } = service;
     if http.is_none() && tls.is_none() && tcp.is_none() {
         return Err(Unmatched::NoRoutes);
     }

@@ -12,10 +12,13 @@ impl Input {
         mut each: impl FnMut(&ObjectRef, &Result<Object, Unreadable>, &World<'_>) -> T,
     ) -> Vec<T> {
         let (templates, namespaces) = (Catalogue::of(self), Namespaces::of(self));
+        let neighbours = self.neighbours();
         let rollouts = self.argo_items().filter(|(.., item)| item.id.kind == Kind::Rollout);
         let answers = rollouts.map(|(_, file, item)| {
             let labels = namespaces.labels(&item.id, file.path());
-            each(&item.id, &item.object, &World::new(&labels, &templates.seen_from(file.path())))
+            let templates = templates.seen_from(file.path());
+            let around = Some(neighbours.around(&item.id.namespace, Some(file.path())));
+            each(&item.id, &item.object, &World { around, ..World::new(&labels, &templates) })
         });
         answers.collect()
     }

@@ -95,11 +95,7 @@ pub(super) fn is_within(path: &FieldPath, outer: &FieldPath) -> bool {
 }
 
 pub(super) fn keys(path: &FieldPath) -> Vec<&str> {
-    let keys = path.segments().iter().filter_map(|segment| match segment {
-        Segment::Key(key) => Some(&**key),
-        Segment::Index(_) => None,
-    });
-    keys.collect()
+    path.keys().collect()
 }
 
 /// Such a name stays as it is written, and so matches the same text elsewhere.

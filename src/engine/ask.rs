@@ -6,7 +6,7 @@ use super::rule_set::RuleSet;
 use super::versions::across_versions;
 use crate::argo::neighbour::Around;
 use crate::argo::{
-    ArgoVersion, Controller, FieldPath, Object, ObjectRef, Rollout, SiteKind, Version,
+    ArgoVersion, Controller, FieldPath, Object, ObjectRef, Rollout, SiteKind, Template, Version,
     has_placeholder,
 };
 use crate::assess::retry::Retry;
@@ -143,6 +143,15 @@ impl Asking<'_> {
             }
         }
         Ok(())
+    }
+
+    pub fn about_template(&mut self, template: &Template) -> Result<(), TooLarge> {
+        let Some(around) = self.around else { return Ok(()) };
+        self.offer(&self.rules.others, |check, findings| {
+            if let Check::TemplateAround(check) = check {
+                check(template, around, findings);
+            }
+        })
     }
 
     /// A Rollout or an Experiment as a whole, with one of `runs` for each of its sites.

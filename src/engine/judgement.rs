@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::budget::{Budget, Cost, Effort, TooLarge};
 use super::manifest::Answers;
 use super::nesting::Searched;
+use super::renamed;
 use super::settings::Engine;
 use super::unsubstituted;
 use super::waiver::{self, Void};
@@ -72,6 +73,10 @@ impl Engine<'_> {
             return (self.effort == Effort::Full).then(refusal).flatten().ok_or(TooLarge);
         };
 
+        // At admission, each name that is tried would be a call to the API server.
+        if world.around.is_some() {
+            renamed::explain(&mut findings, world.templates);
+        }
         unsubstituted::explain(&mut findings, object, world.templates);
         let of_rules = findings.len();
         for (id, text) in object.metadata().waivers() {

@@ -80,6 +80,11 @@ impl Manifest<'_> {
                 let certain = self.alone(&open, controller, &mut patterns)?;
                 cap_what_a_caller_could_cure(&mut findings, &certain);
             }
+            if !template.metadata.uses.is_empty() {
+                let mut asking = self.asking();
+                asking.about_template(template)?;
+                findings.extend(asking.findings.all);
+            }
             Ok(findings)
         })
     }

@@ -15,6 +15,7 @@ mod protection;
 mod question;
 pub(crate) mod ratchet;
 mod release;
+mod renamed;
 mod retry;
 mod rule_set;
 mod runs;

@@ -8,7 +8,7 @@ use super::runs::{Filled, Patterns, Scopes};
 use super::settings::Engine;
 use super::world::World;
 use crate::argo::{ArgValue, ArgoVersion, Controller, Object, Rollout, Site, SiteKind, Templates};
-use crate::assess::release::{Defect, Options, Outcome, Plan, Release, Wording};
+use crate::assess::release::{Defect, Doubt, Options, Outcome, Plan, Release, Wording};
 use crate::rules::{
     Finding, Level, RunScope, endlessness_invalidates_spec, lack_invalidates_spec, release_plan,
 };
@@ -58,7 +58,13 @@ impl Engine<'_> {
                     None => plan.play(options),
                 })
             };
-            let releases = options.iter().map(play).collect::<Result<_, _>>()?;
+            let mut releases: Vec<_> = options.iter().map(play).collect::<Result<_, _>>()?;
+            let is_scaled = || world.around.is_some_and(|it| it.autoscaler_of(rollout).is_some());
+            if let Some(replicas) = rollout.spec.replicas.filter(|_| is_scaled()) {
+                releases
+                    .iter_mut()
+                    .for_each(|it| it.assumptions.push(Doubt::Autoscaled { replicas }));
+            }
             Ok(Played { releases, wording: Wording::of(&plan), refusal })
         })
     }

@@ -83,6 +83,7 @@ impl Looks {
         let spec = &object["spec"];
         let lacks = |keys: &[&str]| keys.iter().all(|key| spec.get(key).is_none());
         let is_rollout = object["kind"] == "Rollout";
+        let has_image = spec.pointer("/template/spec/containers/0/image").is_some();
         let mut metrics = spec["metrics"].as_array().into_iter().flatten();
         if object.get("status").is_some()
             && lacks(&["strategy", "selector", "workloadRef", "metrics", "templates"])
@@ -92,7 +93,7 @@ impl Looks {
             || is_rollout && lacks(&["strategy", "selector", "workloadRef"])
         {
             Self::Patch
-        } else if is_rollout && lacks(&["selector", "workloadRef"])
+        } else if is_rollout && lacks(&["workloadRef"]) && (lacks(&["selector"]) || !has_image)
             || !is_rollout && lacks(&["metrics", "templates"])
             || metrics.any(|metric| metric.get("provider").is_none())
         {

@@ -13,7 +13,9 @@ mod args;
 mod around;
 mod audit;
 mod background;
+mod bypass;
 mod conditions;
+mod config;
 mod dry_run;
 mod duplicate_key;
 mod experiment;
@@ -22,6 +24,8 @@ mod limits;
 mod measure;
 pub(crate) mod policy;
 mod release;
+pub(crate) mod renaming;
+mod replicas;
 mod retry;
 pub(crate) mod rollout;
 mod skips;
@@ -108,6 +112,17 @@ pub static RULES: &[&Rule] = &[
     &around::route_mismatch::RULE,
     &around::destination_deleted::RULE,
     &around::workload_mismatch::RULE,
+    &config::config_not_found::RULE,
+    &config::config_key_missing::RULE,
+    &bypass::service_bypasses_release::RULE,
+    &bypass::experiment_gets_live_traffic::RULE,
+    &bypass::job_gets_live_traffic::RULE,
+    &bypass::deployment_still_runs::RULE,
+    &bypass::blue_green_behind_alb::RULE,
+    &replicas::replicas_fight_autoscaler::RULE,
+    &replicas::autoscaler_misses_rollout::RULE,
+    &replicas::migration_starts_small::RULE,
+    &replicas::scale_down_never_fires::RULE,
     &experiment::invalid_experiment::RULE,
     &experiment::experiment_never_ends::RULE,
     &experiment::experiment_pods_end_early::RULE,

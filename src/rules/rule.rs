@@ -8,6 +8,7 @@ use super::scope::{
     ChangeScope, ExperimentScope, HistoryScope, MetricScope, RetryScope, RolloutScope, RunScope,
 };
 use super::{Findings, Level};
+use crate::argo::Template;
 use crate::argo::neighbour::Around;
 
 #[derive(Debug)]
@@ -45,6 +46,8 @@ pub(crate) enum Check {
     Rollout(fn(&RolloutScope<'_>, &mut Findings)),
     /// A Rollout among its Services, routes and the like, which only `check` and `audit` read.
     Around(fn(&RolloutScope<'_>, Around<'_>, &mut Findings)),
+    /// A template among the same.
+    TemplateAround(fn(&Template, Around<'_>, &mut Findings)),
     /// Each run, with the demands of every policy that applies.
     RunDemand(fn(&RunScope<'_>, &[&Demands], &mut Findings)),
     /// A Rollout, likewise.
@@ -133,7 +136,11 @@ impl Rule {
         self.checks.iter().any(|check| {
             !matches!(
                 check,
-                Check::Retry(_) | Check::Change(_) | Check::History(_) | Check::Around(_)
+                Check::Retry(_)
+                    | Check::Change(_)
+                    | Check::History(_)
+                    | Check::Around(_)
+                    | Check::TemplateAround(_)
             )
         })
     }

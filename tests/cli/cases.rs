@@ -43,16 +43,16 @@ fn each_case_about_a_release_has_its_level_and_its_twin_no_warning() {
         let args = format!("check --pedantic --format json --argo-version 1.9.1 {name}");
         files.run(&args).columns(&["level", "rule"])
     };
-    for (case, rule) in [
-        ("41-experiment-probes-canary-service", "experiment-probes-old-pods"),
-        ("48-canary-metadata-erases-label", "label-erased"),
-        ("51-nginx-dynamic-stable-at-100", "stable-scaled-to-zero"),
-        ("53-canary-scale-without-weight", "canary-without-traffic"),
-    ] {
+    let rank =
+        |finding: &str| ["advice", "warn", "deny"].iter().position(|it| finding.starts_with(it));
+    let names = files_below(&folder);
+    for case in names.iter().filter_map(|name| name.strip_suffix(".fixed.yaml")) {
         let text = files.read(&format!("{case}.yaml"));
         let level = text.lines().find_map(|line| line.strip_prefix("# Expect: ")).unwrap();
         let (found, twin) = (judge(format!("{case}.yaml")), judge(format!("{case}.fixed.yaml")));
-        assert!(found.contains(&format!("{level} {rule}")), "{case}: {found:?}");
-        assert!(twin.iter().all(|it| it.starts_with("advice") && !it.ends_with(rule)), "{twin:?}");
+        let is_its_own = |it: &&String| !twin.contains(it);
+        let worst = found.iter().filter(is_its_own).filter_map(|it| rank(it)).max();
+        assert!(worst >= rank(level), "{case}: expected {level}, found {found:?}");
+        assert!(twin.iter().all(|it| it.starts_with("advice")), "{case}: {twin:?}");
     }
 }

@@ -200,6 +200,10 @@ fn what_cannot_be_known_or_released_is_said() {
     assert_eq!(play(&with_limit("value: '0'"), "broken --arg limit=1")["outcome"], "promoted");
     let autoscaled = play(&step.replace("replicas: 10", ""), "sound");
     assert!(autoscaled["assumptions"][0].as_str().unwrap().contains("autoscaler"), "{autoscaled}");
+    let hpa = "---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a}, \
+        spec: {scaleTargetRef: {apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: shop}}}\n";
+    let overruled = play(&(step + hpa), "sound")["assumptions"].to_string();
+    assert!(overruled.contains("an autoscaler sets replicas"), "{overruled}");
 }
 
 #[test]

@@ -21,11 +21,6 @@ impl Case<'_> {
         named.map(|(level, rule)| format!("{level} {rule}")).collect()
     }
 
-    /// Services are not read.
-    fn is_known_limit(&self) -> bool {
-        self.name.starts_with("missed-service-")
-    }
-
     /// What came instead, if the result is wrong.
     fn mismatch(&self) -> Option<String> {
         let review = self.name.replace(".yaml", ".review.json");
@@ -107,11 +102,8 @@ fn each_input_has_its_right_result() {
         let text = files.read(name);
         let line = text.lines().next().and_then(|it| it.strip_prefix("# Right result: ")).unwrap();
         let case = Case { files, name, right: line.split(" Got").next().unwrap() };
-        if !case.is_known_limit() {
-            held += 1;
-            mismatches
-                .extend(case.mismatch().map(|got| format!("{name}: {}\ngot {got}", case.right)));
-        }
+        held += 1;
+        mismatches.extend(case.mismatch().map(|got| format!("{name}: {}\ngot {got}", case.right)));
     }
     assert!(held > 0 && mismatches.is_empty(), "{}", mismatches.join("\n\n"));
 }

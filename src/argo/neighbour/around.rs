@@ -10,7 +10,7 @@ use super::index::{By, CLUSTER, Entry, MAX_SCANNED, Neighbours, Place};
 use super::object::View;
 use super::{Autoscaler, Deployment, Ingress, Neighbour, NeighbourKind, Service};
 use crate::argo::pod::PodLabels;
-use crate::argo::{Rollout, is_unrendered};
+use crate::argo::{Kind, Rollout, is_unrendered};
 use crate::text::near_miss;
 
 #[derive(Clone, Copy)]
@@ -80,6 +80,17 @@ impl<'a> Around<'a> {
     /// For a reference that may name another namespace; an empty one is the Rollout's own.
     pub fn in_namespace(self, namespace: &'a str) -> Self {
         if namespace.is_empty() { self } else { Self { namespace, ..self } }
+    }
+
+    /// Whatever the namespace, among files.
+    pub fn anywhere(self) -> Self {
+        Self { namespace: "", ..self }
+    }
+
+    /// The one that sets its replicas. KEDA makes an HPA for each ScaledObject, so the latter counts.
+    pub fn autoscaler_of(&self, rollout: &Rollout) -> Option<Near<'a, Autoscaler>> {
+        let mut all = self.autoscalers_of(Kind::Rollout.name(), &rollout.id.name).into_iter();
+        all.rfind(|it| it.target.api_version.split('/').next() == Some(Kind::GROUP))
     }
 
     pub fn coverage(&self, kind: NeighbourKind) -> Coverage {

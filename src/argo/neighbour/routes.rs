@@ -74,6 +74,8 @@ impl From<IngressSpec> for Ingress {
 /// Istio's.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub(crate) struct VirtualService {
+    #[serde(default)]
+    pub hosts: Box<[String]>,
     pub http: Option<Box<[IstioRoute]>>,
     pub tls: Option<Box<[IstioRoute]>>,
     pub tcp: Option<Box<[IstioRoute]>>,

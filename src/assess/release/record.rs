@@ -83,6 +83,10 @@ pub(crate) enum Doubt {
     /// `replicas` is left to an autoscaler, and played as 1. With a router or blue-green, the
     /// traffic does not depend on it.
     Replicas,
+    /// An autoscaler is aimed at the Rollout, which is played with the `replicas` that it has now.
+    Autoscaled {
+        replicas: i32,
+    },
     /// The gate's verdict and the promotion come too close together to say which is first.
     Race {
         gate: usize,

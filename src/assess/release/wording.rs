@@ -135,6 +135,11 @@ impl Wording {
             Doubt::Replicas => {
                 "replicas is not set, as under an autoscaler, and is taken as 1".into()
             }
+            Doubt::Autoscaled { replicas } => {
+                format!(
+                    "an autoscaler sets replicas, which cannot be known and is taken as {replicas}"
+                )
+            }
             Doubt::Race { gate } => {
                 format!("the verdict of {} races with the promotion", self.gate(gate))
             }

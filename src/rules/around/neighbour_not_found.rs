@@ -5,7 +5,8 @@ use crate::argo::neighbour::{
     Around, HttpRoute, MeshService, Near, Neighbour, NeighbourKind, Sought, VirtualService,
 };
 use crate::argo::references::Reference;
-use crate::argo::{Rollout, fits_in_a_name, is_unrendered};
+use crate::argo::{Kind, Rollout, fits_in_a_name, is_unrendered};
+use crate::rules::renaming::{is_renaming, teach_kustomize};
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::{printable, quoted};
 
@@ -66,6 +67,9 @@ fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) 
             false => "Without it, Argo cannot set a weight, and the release hangs.".to_owned(),
         };
         let fix = match alike.or(own) {
+            Some(other) if is_renaming(&rollout.id.name, name, &other.name) => {
+                teach_kustomize(kind.api().kind, Kind::Rollout, &reference.name_path())
+            }
             Some(other) => format!(
                 "write {} if that is the one meant, or create the {kind}",
                 quoted(&other.name)

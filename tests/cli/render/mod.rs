@@ -5,6 +5,7 @@ mod fixes;
 mod limits;
 mod overlays;
 mod pointers;
+mod renaming;
 
 use std::env;
 use std::ffi::{OsStr, OsString};

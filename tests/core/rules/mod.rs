@@ -14,4 +14,5 @@ mod messages;
 mod order;
 mod release;
 mod rollouts;
+mod surroundings;
 mod templates;

@@ -10,7 +10,7 @@ pub(crate) use workload::is_about_the_workload;
 
 use crate::argo::rollout::RolloutSpec;
 use crate::argo::strategy::{AntiAffinity, BlueGreen};
-use crate::argo::{Controller, FieldPath, Segment};
+use crate::argo::{Controller, FieldPath};
 use crate::rules::{Check, Finding, Findings, Level, RolloutScope, Rule};
 
 pub static RULE: Rule = Rule::new(
@@ -38,11 +38,7 @@ impl Refusals<'_> {
         problem: impl AsRef<str>,
         fix: impl Into<String>,
     ) -> &mut Finding {
-        let keys = path.segments().iter().filter_map(|segment| match segment {
-            Segment::Key(key) => Some(key.as_ref()),
-            Segment::Index(_) => None,
-        });
-        let field = keys.collect::<Vec<_>>().join(".");
+        let field = path.keys().collect::<Vec<_>>().join(".");
         let message = format!(
             "{}.\nArgo marks the Rollout InvalidSpec, and nothing is released.",
             problem.as_ref()

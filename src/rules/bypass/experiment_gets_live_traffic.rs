@@ -1,0 +1,42 @@
+//! Experiment pods that have a Service of their own, and are selected by the application's too.
+
+use super::{open_services, pod_labels};
+use crate::argo::Rollout;
+use crate::argo::neighbour::Around;
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "experiment-gets-live-traffic",
+    Level::Advice,
+    include_str!("../../../docs/rules/experiment-gets-live-traffic.md"),
+    &[Check::Around(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) {
+    let rollout = scope.rollout;
+    for (step, experiment) in rollout.spec.steps().iter().map(|it| &it.experiment).enumerate() {
+        for (index, set) in experiment.iter().flat_map(|it| it.templates.iter().enumerate()) {
+            let details = rollout.details.strategy.pod_set(step, index);
+            if set.weight.is_none() && details.is_none_or(|it| it.service.is_none()) {
+                continue;
+            }
+            let Some(mut labels) = pod_labels(rollout, around) else { return };
+            let usual = labels.clone();
+            labels.extend(details.iter().flat_map(|it| it.labels.iter()));
+            let mut services = open_services(rollout, &labels, around).into_iter();
+            let is_live = |(key, value): (&str, &str)| usual.get(key) == Some(&value);
+            let Some(service) = services.find(|it| it.selector().all(is_live)) else { continue };
+            let message = format!(
+                "the experiment's pods {} get a Service of their own, and {} selects them too.\n\
+                 They serve its clients from the moment that they are ready.",
+                quoted(&set.name),
+                service.object.title(),
+            );
+            let key = service.selector().next().map_or_else(String::new, |(key, _)| quoted(key));
+            let fix = format!("give the label {key} another value in this entry's metadata.labels");
+            let path = Rollout::step_path(step).at("experiment.templates").index(index);
+            findings.add(path, message, fix).about(&set.name).at_most(Level::Warn);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! A test Job whose pod the application's Service selects.
+
+use std::collections::HashSet;
+
+use super::{open_services, pod_labels};
+use crate::argo::neighbour::Around;
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+use crate::text::quoted;
+
+pub static RULE: Rule = Rule::new(
+    "job-gets-live-traffic",
+    Level::Warn,
+    include_str!("../../../docs/rules/job-gets-live-traffic.md"),
+    &[Check::Around(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) {
+    let mut seen = HashSet::new();
+    for (run, metric) in
+        scope.runs.iter().flat_map(|run| run.metrics.iter().map(move |it| (run, it)))
+    {
+        if metric.metric.provider.job.is_none()
+            || !seen.insert((&metric.member.template.id, metric.index))
+        {
+            continue;
+        }
+        let Some(labels) = metric.metric.job_pod_labels() else { continue };
+        let Some(served) = pod_labels(scope.rollout, around) else { return };
+        let mut services =
+            open_services(scope.rollout, &labels.iter().collect(), around).into_iter();
+        let is_live = |(key, value): (&str, &str)| served.get(key) == Some(&value);
+        let Some(service) = services.find(|it| it.selector().all(is_live)) else { continue };
+        let message = format!(
+            "{} runs a Job whose pod has the labels that {} selects.\n\
+             While the test runs, some of the Service's clients are sent to it, and fail.",
+            metric.title(),
+            service.object.title(),
+        );
+        let key = service.selector().next().map_or_else(String::new, |(key, _)| quoted(key));
+        let fix = format!("remove the label {key} from the Job's pod, or give it another value");
+        let path = metric.path().at("provider.job.spec.template.metadata.labels");
+        let finding = findings.add(path, message, fix);
+        run.place_in(metric.member, finding.about(&metric.written.name).at_most(Level::Warn));
+    }
+}

@@ -1,0 +1,43 @@
+//! The ConfigMaps, Secrets and service accounts of pods, Jobs and args. Most are made outside the
+//! files, so absence alone is never reported.
+
+pub mod config_key_missing;
+pub mod config_not_found;
+
+use std::collections::HashSet;
+
+use super::{Findings, RolloutScope};
+use crate::argo::neighbour::Around;
+use crate::argo::uses::Use;
+use crate::argo::{Kind, Metadata, ObjectRef};
+
+type Judge = fn(&ObjectRef, &Metadata, Around<'_>, &mut Findings);
+
+/// A template runs in the namespace of the Rollout that uses it, so it is judged there too.
+fn judge_rollout(
+    scope: &RolloutScope<'_>,
+    around: Around<'_>,
+    findings: &mut Findings,
+    judge: Judge,
+) {
+    judge(&scope.rollout.id, &scope.rollout.metadata, around, findings);
+    let mut seen = HashSet::new();
+    for run in scope.runs {
+        for member in &run.merged.members {
+            let (id, metadata) = (&member.template.id, &member.template.metadata);
+            if !metadata.uses.is_empty() && seen.insert(id) {
+                let first = findings.all.len();
+                judge(id, metadata, around, findings);
+                findings.since(first).for_each(|finding| run.place_in(member, finding));
+            }
+        }
+    }
+}
+
+fn consequence(user: &ObjectRef, used: &Use) -> &'static str {
+    match (user.kind, used.path.keys().nth(1)) {
+        (Kind::Rollout, _) => "New pods do not get it, and most then never start.",
+        (_, Some("args")) => "The AnalysisRun ends in an Error, which aborts the release.",
+        _ => "The Job's pod does not get it, and most then never start, so the analysis hangs.",
+    }
+}

@@ -1,0 +1,55 @@
+//! An autoscaler that was meant for the Rollout, and is aimed at something else.
+
+use crate::argo::neighbour::{Around, Autoscaler, Near, Neighbour, NeighbourKind, Sought};
+use crate::argo::{FieldPath, Kind, is_unrendered};
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+use crate::text::{printable, quoted};
+
+pub static RULE: Rule = Rule::new(
+    "autoscaler-misses-rollout",
+    Level::Warn,
+    include_str!("../../../docs/rules/autoscaler-misses-rollout.md"),
+    &[Check::Around(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) {
+    let (rollout, name) = (scope.rollout, scope.rollout.id.name.as_str());
+    if around.autoscaler_of(rollout).is_some() {
+        return;
+    }
+    // KEDA makes an HPA for each ScaledObject, and only the latter can be mended.
+    let aimed_at = |kind, name| {
+        let all = around.autoscalers_of(kind, name).into_iter();
+        all.filter(|it| it.object.owner_kind.as_deref() != Some("ScaledObject"))
+    };
+    let mut report = |scaler: Near<'_, Autoscaler>, path, target: String, harm| {
+        let message = format!("{} is aimed at {target}.\n{harm}", scaler.object.title());
+        let fix = format!(
+            "set its scaleTargetRef to {{apiVersion: {}, kind: Rollout, name: {}}}",
+            Kind::API_VERSION,
+            printable(name)
+        );
+        let finding = findings.add(FieldPath::of(path), message, fix).about(&scaler.object.name);
+        finding.at_most(if scaler.is_certain { Level::Warn } else { Level::Advice });
+    };
+    const IDLE: &str = "It finds nothing to scale, and the Rollout keeps its size under any load.";
+    for scaler in aimed_at("Rollout", name).filter(|it| !is_unrendered(&it.target.api_version)) {
+        let target = format!("a Rollout of the apiVersion {}", quoted(&scaler.target.api_version));
+        report(scaler, "metadata.name", target, IDLE);
+    }
+    if let Some(deployment) = rollout.workload() {
+        for scaler in aimed_at("Deployment", deployment.name) {
+            let target = "the Deployment that only lends the Rollout its pod template".to_owned();
+            let harm = "The Rollout keeps its size under any load, and any pod that it adds skips the release.";
+            report(scaler, "spec.workloadRef", target, harm);
+        }
+    } else if !matches!(
+        around.find::<Neighbour>(NeighbourKind::Deployment, name),
+        Sought::Found(_) | Sought::Unknown
+    ) {
+        for scaler in aimed_at("Deployment", name) {
+            let target = format!("a Deployment {}, and that is the Rollout's name", quoted(name));
+            report(scaler, "metadata.name", target, IDLE);
+        }
+    }
+}

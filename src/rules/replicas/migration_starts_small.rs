@@ -1,0 +1,34 @@
+//! A Rollout that replaces a Deployment of many pods with one.
+
+use super::{is_as_written, is_migration};
+use crate::argo::FieldPath;
+use crate::argo::neighbour::Around;
+use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
+
+pub static RULE: Rule = Rule::new(
+    "migration-starts-small",
+    Level::Warn,
+    include_str!("../../../docs/rules/migration-starts-small.md"),
+    &[Check::Around(check)],
+);
+
+fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) {
+    let rollout = scope.rollout;
+    if !is_as_written(rollout) || !is_migration(rollout) || rollout.spec.replicas.unwrap_or(1) != 1
+    {
+        return;
+    }
+    let Some(deployment) = around.workload_of(rollout) else { return };
+    let scaler = around.autoscaler_of(rollout);
+    let Some(size @ 2..) = deployment.replicas.or_else(|| scaler.as_ref()?.min_replicas) else {
+        return;
+    };
+    let message = format!(
+        "the Rollout starts at one pod, and scaleDown then takes all of {}, which has {size}.\n\
+         That one pod gets all the traffic{}.",
+        deployment.object.title(),
+        if scaler.is_some() { " until the autoscaler reacts" } else { "" },
+    );
+    let fix = format!("set replicas: {size} until the migration is done");
+    findings.add(FieldPath::of("spec.replicas"), message, fix).at_most(Level::Warn);
+}

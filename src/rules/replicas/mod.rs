@@ -1,0 +1,20 @@
+//! Who sets a Rollout's replicas, and what becomes of the Deployment that it replaces.
+
+pub mod autoscaler_misses_rollout;
+pub mod migration_starts_small;
+pub mod replicas_fight_autoscaler;
+pub mod scale_down_never_fires;
+
+use crate::argo::Rollout;
+use crate::argo::details::Origin;
+
+/// Whether `replicas` is what its author wrote. In a cluster, Argo or an autoscaler has set it.
+fn is_as_written(rollout: &Rollout) -> bool {
+    rollout.details.origin == Origin::File && rollout.metadata.generation == 0
+}
+
+/// Whether Argo is asked to empty the Deployment.
+fn is_migration(rollout: &Rollout) -> bool {
+    let workload = rollout.details.workload.as_ref();
+    workload.is_some_and(|it| matches!(&*it.scale_down, "onsuccess" | "progressively"))
+}
