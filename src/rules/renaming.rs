@@ -6,6 +6,10 @@ use crate::argo::{FieldPath, Kind};
 /// A prefix or suffix of more words is not tried.
 const MAX_WORDS: usize = 4;
 
+/// The fix for labels that kustomize gave to a Service's selector, and not to the Rollout's pods.
+pub(crate) const TEACH_LABELS: &str = "list a file under configurations in kustomization.yaml that holds \
+    commonLabels: [{kind: Rollout, path: spec/template/metadata/labels, create: true}]";
+
 /// What `name` would be with the `namePrefix` and `nameSuffix` that `user` may have got too.
 pub(crate) fn renamings(user: &str, name: &str) -> impl Iterator<Item = String> {
     let prefixes = user.match_indices('-').take(MAX_WORDS).map(|(at, _)| &user[..=at]);

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{REFUSED, doubt_unless, found};
 use crate::argo::is_unrendered;
 use crate::argo::neighbour::{Around, Service};
+use crate::rules::renaming::TEACH_LABELS;
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::quoted;
 
@@ -44,6 +45,9 @@ fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) 
                 "remove {} from the Service's selector: Argo ignores the strategy's metadata here, and selects each version by its pod hash",
                 quoted(key)
             ),
+            false if !labels.contains_key(key) && rollout.spec.workload_ref.is_none() => {
+                format!("add the label to the pod template; if kustomize set it, {TEACH_LABELS}")
+            }
             false => "make the Service's selector match the labels of the pod template".to_owned(),
         };
         let (title, key, wanted) = (service.object.title(), quoted(key), quoted(wanted));

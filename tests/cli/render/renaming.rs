@@ -60,3 +60,16 @@ fn the_configuration_in_each_fix_mends_its_reference() {
     files.write("kustomization.yaml", format!("{KUSTOMIZATION}configurations: {names:?}\n"));
     assert_eq!(files.judge("").findings(), NONE);
 }
+
+#[test]
+fn labels_that_reach_only_the_service_get_their_configuration_too() {
+    let labelled = "resources: [app.yaml]\nlabels: [{pairs: {team: a}, includeSelectors: true}]\n";
+    let files = Workspace::new().with("app.yaml", APP).with("kustomization.yaml", labelled);
+    let found = files.judge("");
+    assert_eq!(found.columns(&["level", "rule"]), ["deny service-mismatch"]);
+
+    let fix = found.columns(&["fix"]).remove(0);
+    files.write("labels.yaml", &fix[fix.find("commonLabels").unwrap()..]);
+    files.write("kustomization.yaml", format!("{labelled}configurations: [labels.yaml]\n"));
+    assert_eq!(files.judge("").findings(), NONE);
+}
