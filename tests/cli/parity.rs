@@ -96,10 +96,9 @@ fn assert_same_findings(files: &Workspace, name: &str) -> usize {
         at_admission.insert(identity(&finding));
     }
     for (identity, finding) in &in_files {
-        let is_of_files = matches!(
-            finding["rule"].as_str(),
-            Some("unknown-field" | "unquoted-text" | "duplicate-key")
-        );
+        let page =
+            rollout_guard::rules::Rule::find(finding["rule"].as_str().unwrap()).unwrap().page;
+        let is_of_files = page.lines().any(|it| it.starts_with("Level:") && it.contains("`check`"));
         let is_shared = at_admission.contains(identity) || is_of_files;
         assert!(is_shared, "{name}: the webhook lacks {identity}");
     }
