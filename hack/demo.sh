@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Shows rollout-guard at work behind a real API server, all on loopback in a temporary folder.
-# With --keep, the cluster stays up afterwards.
+# With --keep, the cluster stays up afterwards. With --backtest, it shows that command instead.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+[[ ${1:-} != --backtest ]] || exec hack/demo-backtest.sh "${@:2}"
 keep=${1:-}
-[[ $# -le 1 && ${keep:---keep} == --keep ]] || { echo "usage: hack/demo.sh [--keep]" >&2 && exit 2; }
+[[ $# -le 1 && ${keep:---keep} == --keep ]] || { echo "usage: hack/demo.sh [--backtest] [--keep]" >&2 && exit 2; }
 
 say() { printf '\n== %s\n' "$*"; }
 kubectl() { "$kubectl" "$@"; }

@@ -49,6 +49,10 @@ describe() {
       version=0.19.0 base=$github/EmbarkStudios/cargo-deny/releases/download/$version
       url=$base/cargo-deny-$version-$cpu-unknown-linux-musl.tar.gz sums=$url.sha256
       ;;
+    prometheus)
+      version=2.34.0 base=$github/prometheus/prometheus/releases/download/v$version
+      url=$base/prometheus-$version.linux-$arch.tar.gz sums=$base/sha256sums.txt
+      ;;
     promtool) # conda-forge's prometheus has none.
       version=2.42.0 conda='' debian='promtool prometheus'
       base=$github/prometheus/prometheus/releases/download/v$version

@@ -4,9 +4,11 @@
 
 pub mod api;
 
+mod backtest;
 mod compat;
 mod engine;
 mod parallel;
+mod prometheus;
 mod render;
 
 // The paths under these were released, so they stay public; `compat` holds those that have moved.

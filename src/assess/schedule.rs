@@ -79,6 +79,11 @@ impl Schedule {
         }
     }
 
+    /// As it is written: -1 if it is turned off.
+    pub(crate) fn failure_limit(&self) -> i64 {
+        self.limits.failures.and_then(|limit| limit.try_into().ok()).unwrap_or(-1)
+    }
+
     /// The failed measurements that it takes to end the metric as Failed; `None` if none do.
     pub fn failures_needed(&self) -> Option<u64> {
         let (verdict, needed) = self.limits.when_all(Phase::Failed)?;

@@ -21,7 +21,9 @@ use rustls::server::WebPkiClientVerifier;
 use tokio::task::JoinSet;
 
 pub use error::Error;
+pub(crate) use issue::read_certificates;
 use serving::Serving;
+pub(crate) use serving::provider as crypto_provider;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Settings {

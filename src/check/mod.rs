@@ -6,6 +6,7 @@ mod checker;
 mod expect;
 mod expectation;
 mod fix;
+mod found;
 mod index;
 mod input;
 mod judge;
@@ -30,3 +31,4 @@ pub use input::{Input, Selection};
 
 pub(crate) use checker::Checker;
 pub(crate) use input::Reading;
+pub(crate) use key::Key;

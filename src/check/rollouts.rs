@@ -1,7 +1,8 @@
-//! The input's Rollouts, each in the world that its file sees.
+//! The input's objects, each in the world that its file sees.
 
 use super::catalogue::Catalogue;
 use super::input::Input;
+use super::key::Key;
 use super::namespaces::Namespaces;
 use crate::argo::{Kind, Object, ObjectRef, Unreadable};
 use crate::engine::World;
@@ -11,14 +12,23 @@ impl Input {
         &self,
         mut each: impl FnMut(&ObjectRef, &Result<Object, Unreadable>, &World<'_>) -> T,
     ) -> Vec<T> {
+        let answers = self.map_objects(|_, id, object, world| {
+            (id.kind == Kind::Rollout).then(|| each(id, object, world))
+        });
+        answers.into_iter().flatten().collect()
+    }
+
+    pub(crate) fn map_objects<T>(
+        &self,
+        mut each: impl FnMut(Key, &ObjectRef, &Result<Object, Unreadable>, &World<'_>) -> T,
+    ) -> Vec<T> {
         let (templates, namespaces) = (Catalogue::of(self), Namespaces::of(self));
         let neighbours = self.neighbours();
-        let rollouts = self.argo_items().filter(|(.., item)| item.id.kind == Kind::Rollout);
-        let answers = rollouts.map(|(_, file, item)| {
+        let answers = self.argo_items().map(|(key, file, item)| {
             let labels = namespaces.labels(&item.id, file.path());
             let templates = templates.seen_from(file.path());
             let around = Some(neighbours.around(&item.id.namespace, Some(file.path())));
-            each(&item.id, &item.object, &World { around, ..World::new(&labels, &templates) })
+            each(key, &item.id, &item.object, &World { around, ..World::new(&labels, &templates) })
         });
         answers.collect()
     }

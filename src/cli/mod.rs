@@ -1,12 +1,14 @@
 //! Arguments in, exit code out.
 
 mod audit;
+mod backtest;
 mod check;
 mod check_cluster;
 mod explain;
 mod output;
 mod policy_args;
 mod progress;
+mod prometheus_args;
 mod render_args;
 mod serve;
 mod simulate;
@@ -36,6 +38,8 @@ enum Command {
     Audit(audit::Args),
     /// Show what Argo would do with a Rollout, or with a template measurement by measurement
     Simulate(simulate::Args),
+    /// Replay gates over a Prometheus server's history: how often would they have stopped a release?
+    Backtest(Box<backtest::Args>),
     /// Print a rule's page, or the list of rules
     Explain(explain::Args),
     /// Print the completion script for a shell
@@ -49,6 +53,7 @@ impl Cli {
             Command::Check(args) => check::run(&args),
             Command::Audit(args) => audit::run(&args),
             Command::Simulate(args) => simulate::run(&args),
+            Command::Backtest(args) => backtest::run(&args),
             Command::Explain(args) => explain::run(&args),
             Command::Completions { shell } => output::finish(Ok(completions(shell))),
         }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::ColorChoice;
 
-use crate::report::{Format, FullReport, Notice};
+use crate::report::{Format, FullReport, Notice, Report};
 use crate::rules::Level;
 
 /// The command could not do its work.
@@ -31,7 +31,7 @@ pub struct ReportArgs {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum FailOn {
+pub(super) enum FailOn {
     Deny,
     Warn,
     Advice,
@@ -51,10 +51,16 @@ impl ReportArgs {
     }
 
     fn fail_on(&self) -> Level {
-        match self.fail_on {
-            FailOn::Deny => Level::Deny,
-            FailOn::Warn => Level::Warn,
-            FailOn::Advice => Level::Advice,
+        self.fail_on.level()
+    }
+}
+
+impl FailOn {
+    pub fn level(self) -> Level {
+        match self {
+            Self::Deny => Level::Deny,
+            Self::Warn => Level::Warn,
+            Self::Advice => Level::Advice,
         }
     }
 }
@@ -87,6 +93,13 @@ pub fn print_failing_on(level: Level, mut full: FullReport, args: &ReportArgs) -
         eprint(&report.render_notices(args.colour.is_on(&io::stderr())));
     }
     print(&findings).map_or_else(fail, |()| report.exit_code().into())
+}
+
+/// For a command that renders more than the report. Its errors come last, where they are seen.
+pub fn print_with_notices(text: &str, report: &Report, colour: &ColourArgs) -> ExitCode {
+    let printed = print(text);
+    eprint(&report.render_notices(colour.is_on(&io::stderr())));
+    printed.map_or_else(fail, |()| report.exit_code().into())
 }
 
 /// For when standard output holds something else.

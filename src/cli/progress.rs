@@ -18,6 +18,12 @@ impl Progress {
         Self { is_on: io::stderr().is_terminal() && !is_dumb, drawn: Mutex::new(None) }
     }
 
+    /// For a line that no other may follow for a while.
+    pub fn show_now(&self, line: impl FnOnce() -> String) {
+        *self.drawn.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        self.show(line);
+    }
+
     pub fn show(&self, line: impl FnOnce() -> String) {
         let mut drawn = self.drawn.lock().unwrap_or_else(PoisonError::into_inner);
         if self.is_on && drawn.is_none_or(|at| at.elapsed() >= REDRAW) {

@@ -31,6 +31,27 @@ impl Condition<'_> {
         places
     }
 
+    /// Each number that something other than a length is held to be above or below.
+    pub(crate) fn bounds(&self) -> Vec<(Span, f64)> {
+        let number = |id: NodeId| match self.tree[id].kind {
+            Kind::Sign { negative, operand } => {
+                let number = self.tree.literal(operand)?.number()?;
+                Some(if negative { -number } else { number })
+            }
+            _ => self.tree.literal(id)?.number(),
+        };
+        let comparisons = self.tree.nodes().filter_map(|node| match node.kind {
+            Kind::Binary(it) if it.operator.is_ordering() => Some(it),
+            _ => None,
+        });
+        let sides = comparisons.flat_map(|it| [(it.left, it.right), (it.right, it.left)]);
+        let bounds = sides.filter_map(|(bound, other)| match self.tree[other].kind {
+            Kind::Call(Function::Len, _) => None,
+            _ => Some((self.tree[bound].span, number(bound)?)),
+        });
+        bounds.collect()
+    }
+
     pub fn first_default_call(&self) -> Option<DefaultCall> {
         let span = |id: &NodeId| self.tree[*id].span;
         self.tree.nodes().find_map(|node| match &node.kind {

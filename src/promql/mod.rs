@@ -6,7 +6,9 @@
 mod functions;
 mod matcher;
 mod reader;
+mod replay;
 mod scanner;
+mod selectors;
 mod shape;
 mod share;
 mod sightings;
@@ -14,11 +16,14 @@ mod sightings;
 use std::panic::catch_unwind;
 use std::sync::LazyLock;
 
+use promql_parser::parser::Expr;
 use promql_parser::parser::value::ValueType;
 use regex::Regex;
 
 pub use shape::{Kind, NanCause, NoData, Shape};
 
+pub(crate) use replay::{Order, depends_on_range, for_any_value, order_of};
+pub(crate) use selectors::{Filter, Selector, selectors};
 pub(crate) use share::is_share;
 pub(crate) use sightings::{regex_without_tilde, shortest_window};
 
@@ -64,26 +69,28 @@ pub(crate) fn has_one_series(query: &str) -> bool {
             .is_ok_and(|shape| shape.kind == Kind::Vector && shape.series == shape::Series::One)
 }
 
-fn ask_library(query: &str) -> Query<'static> {
+/// The library's tree; `None` for a query that it is not safe to give it.
+fn parse(query: &str) -> Option<Result<Expr, String>> {
     let parts = query.matches(|c: char| "([+-*/%^<>=".contains(c)).count();
     let words = query.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     if parts + words.filter(|word| scanner::word_operator(word).is_some()).count()
         > MAX_LIBRARY_PARTS
         || VAST_SECONDS.is_match(query)
     {
-        return Query::Unknown;
+        return None;
     }
+    catch_unwind(|| promql_parser::parser::parse(query)).ok()
+}
+
+fn ask_library(query: &str) -> Query<'static> {
     // It would compile every regular expression, at any cost, and by Rust's rules and not Go's.
     let without_regexes = query.replace("=~", "= ").replace("!~", "!=");
-    let parsed = catch_unwind(|| {
-        promql_parser::parser::parse(&without_regexes).map(|tree| tree.value_type())
-    });
-    match parsed {
-        Ok(Ok(ValueType::Scalar)) => Query::Understood(Shape::of(Kind::Scalar)),
-        Ok(Ok(ValueType::Vector)) => Query::Understood(Shape::of(Kind::Vector)),
-        Ok(Ok(ValueType::Matrix)) => Query::Understood(Shape::of(Kind::Matrix)),
-        Ok(Ok(ValueType::String)) => Query::Understood(Shape::of(Kind::String)),
-        Ok(Err(reason)) => Query::Invalid(reason),
-        Err(_) => Query::Unknown,
+    match parse(&without_regexes).map(|parsed| parsed.map(|tree| tree.value_type())) {
+        Some(Ok(ValueType::Scalar)) => Query::Understood(Shape::of(Kind::Scalar)),
+        Some(Ok(ValueType::Vector)) => Query::Understood(Shape::of(Kind::Vector)),
+        Some(Ok(ValueType::Matrix)) => Query::Understood(Shape::of(Kind::Matrix)),
+        Some(Ok(ValueType::String)) => Query::Understood(Shape::of(Kind::String)),
+        Some(Err(reason)) => Query::Invalid(reason),
+        None => Query::Unknown,
     }
 }

@@ -91,8 +91,12 @@ struct Summary {
 }
 
 pub fn render(full: &FullReport) -> String {
+    pretty(&document(full))
+}
+
+pub fn document(full: &FullReport) -> impl Serialize {
     let report = &full.report;
-    pretty(&Document {
+    Document {
         version: 1,
         findings: report.entries.iter().map(|it| finding(it, full.rendering.trace(it))).collect(),
         errors: report.errors.iter().map(message).collect(),
@@ -110,7 +114,7 @@ pub fn render(full: &FullReport) -> String {
             advice: report.count(Level::Advice),
             omitted: report.omitted,
         },
-    })
+    }
 }
 
 /// Indented JSON that is safe to print: serde_json leaves C1 controls and the like unescaped.

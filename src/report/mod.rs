@@ -17,6 +17,7 @@ mod sarif;
 mod shared;
 mod summary;
 mod table;
+pub(crate) mod terminal;
 mod text;
 mod waivers;
 
@@ -26,8 +27,8 @@ pub use event::Event;
 pub use overview::Row;
 
 pub(crate) use full::{Fleet, FullReport, RolloutRow};
-pub(crate) use html::page as html_page;
-pub(crate) use json::pretty as pretty_json;
+pub(crate) use html::{findings as html_findings, notices as html_notices, page as html_page};
+pub(crate) use json::{document as json_document, pretty as pretty_json};
 pub(crate) use rendering::{Rendering, Trace, Unrendered};
 
 use crate::argo::ObjectRef;

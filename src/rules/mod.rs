@@ -14,6 +14,7 @@ mod around;
 mod audit;
 mod background;
 mod bypass;
+pub(crate) mod backtest;
 mod conditions;
 mod config;
 mod dry_run;
@@ -150,6 +151,11 @@ pub static RULES: &[&Rule] = &[
     &audit::stuck_without_analysis::RULE,
     &audit::retry_would_be_stale::RULE,
     &audit::rollback_skipped_analysis::RULE,
+    &backtest::QUERY_FINDS_NOTHING,
+    &backtest::FALLBACK_HIDES_NO_DATA,
+    &backtest::FALSE_ABORTS,
+    &backtest::THRESHOLD_OUT_OF_REACH,
+    &backtest::INCIDENT_MISSED,
     &waivers::EXPIRED,
     &waivers::INVALID,
     &waivers::UNUSED,

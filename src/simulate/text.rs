@@ -6,11 +6,9 @@ use super::timeline::Timeline;
 use super::{Course, Row, Simulation, Subject, prose};
 use crate::argo::{Phase, format_duration};
 use crate::assess::{Ending, Limits, Tally};
+use crate::report::terminal::{BOLD, DIM, PLAIN, Page};
 use crate::text::{printable, quoted, shortened};
 
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
-pub(super) const PLAIN: Style = Style::new();
 const MAX_RESULT_WIDTH: usize = 32;
 
 pub fn render(simulations: &[Simulation], colour: bool) -> String {
@@ -46,30 +44,7 @@ pub fn render(simulations: &[Simulation], colour: bool) -> String {
 
 type Cell = (String, Style);
 
-pub(super) struct Page {
-    pub text: String,
-    colour: bool,
-}
-
 impl Page {
-    pub fn new(colour: bool) -> Self {
-        Self { text: String::new(), colour }
-    }
-
-    pub fn line(&mut self, indent: usize, parts: &[(&str, Style)]) {
-        self.text += &" ".repeat(indent);
-        for (text, style) in parts {
-            let style = if self.colour { *style } else { PLAIN };
-            self.text += &format!("{style}{text}{style:#}");
-        }
-        self.text.truncate(self.text.trim_end_matches(' ').len());
-        self.text.push('\n');
-    }
-
-    pub fn gap(&mut self) {
-        self.text.push('\n');
-    }
-
     fn heading(&mut self, subject: &Subject) {
         if !self.text.is_empty() {
             self.text += "\n\n";

@@ -11,9 +11,13 @@ use rollout_guard::rules::{
 
 use crate::support::{ARGO, Findings, Set, argo, check_as_file, judge};
 
-/// `gate-skipped` is about a request, so the tests of `serve` run its examples.
+/// `gate-skipped` is about a request, so the tests of `serve` run its examples. Those of `backtest`
+/// run the examples that need a Prometheus.
 fn with_objects_as_examples() -> impl Iterator<Item = &'static Rule> {
-    RULES.iter().copied().filter(|rule| rule.id != "gate-skipped")
+    RULES
+        .iter()
+        .copied()
+        .filter(|rule| rule.id != "gate-skipped" && !rule.page.contains("Only [`backtest`]"))
 }
 
 /// The YAML under a heading.

@@ -6,7 +6,7 @@ mod fleet;
 mod forecast;
 
 use super::overview::namespace_name;
-use super::shared::shared;
+use super::shared::{Shared, shared};
 use super::{FullReport, Notice, Report, escaped_markup as escaped, summary};
 
 const STYLE: &str = include_str!("page.css");
@@ -15,7 +15,6 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 pub fn render(full: &FullReport) -> String {
     let report = &full.report;
     let shared = shared(&report.entries);
-    let filters = findings::filters(report);
     let heading = escaped(report.heading.as_deref().unwrap_or("Check of Argo Rollouts manifests"));
     let (title, opening) = match full.fleet.as_ref().map(fleet::cluster_and_date) {
         Some((cluster, date)) => (
@@ -24,7 +23,6 @@ pub fn render(full: &FullReport) -> String {
         ),
         None => (heading.clone(), format!("<h1>{heading}</h1>")),
     };
-    let hiding: String = filters.iter().map(findings::Filter::style).collect();
     let verdict = escaped(&summary::verdict(full));
     let mut body = format!("{opening}\n<p class=\"verdict\">{verdict}</p>\n");
     body += &notices("errors", "Not checked", &report.errors);
@@ -39,8 +37,21 @@ pub fn render(full: &FullReport) -> String {
         None => body += &overview(report),
     }
     body += &fleet::waivers(waivers);
-    findings::write(&mut body, &shared, &filters);
+    let hiding = write_findings(&mut body, report, &shared);
     page(&title, &hiding, &body)
+}
+
+/// The style and the markup of the findings, for another page.
+pub fn findings(FullReport { report, .. }: &FullReport) -> (String, String) {
+    let mut markup = String::new();
+    (write_findings(&mut markup, report, &shared(&report.entries)), markup)
+}
+
+/// Returns the style that makes their filters work.
+fn write_findings(body: &mut String, report: &Report, shared: &[Shared<'_>]) -> String {
+    let filters = findings::filters(report);
+    findings::write(body, shared, &filters);
+    filters.iter().map(findings::Filter::style).collect()
 }
 
 /// `title` and `body` are HTML. `style` adds to what all our pages share.
@@ -55,7 +66,7 @@ pub fn page(title: &str, style: &str, body: &str) -> String {
     )
 }
 
-fn notices(class: &str, title: &str, notices: &[Notice]) -> String {
+pub fn notices(class: &str, title: &str, notices: &[Notice]) -> String {
     let items = notices.iter().map(|notice| format!("<li>{}</li>\n", lines(&notice.to_string())));
     match items.collect::<String>() {
         items if items.is_empty() => items,

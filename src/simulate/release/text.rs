@@ -8,9 +8,8 @@ use super::axis::COLUMNS;
 use super::chart::{Chart, Mark, Panel};
 use super::{Simulation, prose, scenario_id};
 use crate::assess::release::Scenario;
-use crate::simulate::text::{BOLD, DIM, PLAIN, Page};
+use crate::report::terminal::{BOLD, DIM, PLAIN, Page};
 
-const WIDTH: usize = 79;
 /// The share of traffic that one row stands for, in percent.
 const ROW: usize = 20;
 const EIGHTHS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -23,7 +22,7 @@ pub(crate) fn render(simulation: &Simulation<'_>, colour: bool, lists_events: bo
     let version = format!(", on Argo Rollouts {}", simulation.version);
     page.line(0, &[(&simulation.rollout.to_string(), BOLD.underline()), (&version, PLAIN)]);
     page.gap();
-    simulation.headline().iter().for_each(|clause| paragraph(&mut page, clause, BOLD));
+    simulation.headline().iter().for_each(|clause| page.paragraph(0, clause, BOLD));
     if simulation.is_invalid() {
         return page.text;
     }
@@ -32,15 +31,15 @@ pub(crate) fn render(simulation: &Simulation<'_>, colour: bool, lists_events: bo
         page.gap();
         let title =
             format!("{}: {}", scenario_id(panel.scenario), simulation.ending(panel.release));
-        paragraph(&mut page, &title, colour_of(panel.scenario));
+        page.paragraph(0, &title, colour_of(panel.scenario));
         traffic(&mut page, panel);
         bands(&mut page, panel);
     }
     axis(&mut page, &chart);
     legend(&mut page, &chart);
     page.gap();
-    simulation.warnings().iter().for_each(|line| paragraph(&mut page, line, YELLOW));
-    simulation.notes().iter().for_each(|line| paragraph(&mut page, line, DIM));
+    simulation.warnings().iter().for_each(|line| page.paragraph(0, line, YELLOW));
+    simulation.notes().iter().for_each(|line| page.paragraph(0, line, DIM));
     for (options, release) in simulation.releases().filter(|_| lists_events) {
         page.gap();
         page.line(0, &[(prose::subject(options.scenario), BOLD)]);
@@ -49,19 +48,6 @@ pub(crate) fn render(simulation: &Simulation<'_>, colour: bool, lists_events: bo
         }
     }
     page.text
-}
-
-/// Lines after the first are indented.
-fn paragraph(page: &mut Page, text: &str, style: Style) {
-    let mut line = String::new();
-    for word in text.split(' ') {
-        if line.chars().count() + word.chars().count() > WIDTH && !line.trim().is_empty() {
-            page.line(0, &[(line.trim_end(), style)]);
-            line = "  ".to_owned();
-        }
-        line += &format!("{word} ");
-    }
-    page.line(0, &[(line.trim_end(), style)]);
 }
 
 /// One line of the chart. What falls beyond its end is left out.
@@ -83,13 +69,7 @@ impl Cells {
     }
 
     fn print(&self, page: &mut Page, margin: &str) {
-        let used = self.0.iter().rposition(|cell| cell.0 != ' ').map_or(0, |last| last + 1);
-        let runs = self.0[..used].chunk_by(|a, b| a.1 == b.1);
-        let runs: Vec<(String, Style)> =
-            runs.map(|run| (run.iter().map(|cell| cell.0).collect(), run[0].1)).collect();
-        let margin = format!("{margin:>6}");
-        let parts = runs.iter().map(|(text, style)| (text.as_str(), *style));
-        page.line(0, &[(margin.as_str(), DIM)].into_iter().chain(parts).collect::<Vec<_>>());
+        page.cells(&format!("{margin:>6}"), &self.0);
     }
 }
 

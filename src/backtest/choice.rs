@@ -1,0 +1,208 @@
+//! Which gates to replay: those of the Rollouts, or else each template alone.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::gate::{Cut, Gate, Parts};
+use crate::argo::{
+    Arg, ArgValue, Args, Controller, FieldPath, Kind, Merged, Object, ObjectRef, Overlay, Rollout,
+    Site, SiteKind, Template, TemplateRef, Version,
+};
+use crate::assess::release::{GateEnd, Happening, Options, Release, Scenario};
+use crate::check::{Input, Key};
+use crate::engine::{Engine, World};
+use crate::prometheus::{MINUTE, Millis, millis};
+use crate::report::Notice;
+use crate::text::{listed, quoted};
+
+/// For an endless run, where nothing says when it is terminated.
+const ASSUMED_LENGTH: Millis = 30 * MINUTE;
+
+pub(crate) struct Choice<'a> {
+    pub template: Option<&'a str>,
+    pub rollout: Option<&'a str>,
+    pub args: &'a [(String, String)],
+    pub run_length: Option<Duration>,
+    pub engine: Engine<'a>,
+}
+
+/// A block of a Rollout, or a template alone.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub key: Key,
+    pub object: ObjectRef,
+    pub path: FieldPath,
+    /// With the index of its step.
+    pub site: Option<(SiteKind, Option<usize>)>,
+}
+
+/// Like gates are listed once, with all their places.
+#[derive(Default)]
+pub(super) struct Chosen {
+    pub gates: Vec<(Gate, Vec<Place>)>,
+    pub notes: Vec<Notice>,
+    declared: BTreeSet<String>,
+    used: BTreeSet<String>,
+}
+
+impl Chosen {
+    fn add(&mut self, gate: Gate, place: Place, merged: &Merged) {
+        self.declared.extend(merged.declared_args().iter().map(|(name, _)| name.to_owned()));
+        self.used.extend(merged.templates().map(|template| template.id.name.clone()));
+        match self.gates.iter_mut().find(|(known, _)| known.is_like(&gate)) {
+            Some((_, places)) => places.push(place),
+            None => self.gates.push((gate, vec![place])),
+        }
+    }
+}
+
+impl Choice<'_> {
+    pub(super) fn gates(&self, input: &Input) -> Result<Chosen, Notice> {
+        let names_of = |is_wanted: fn(Kind) -> bool| -> BTreeSet<_> {
+            input.objects().filter(|it| is_wanted(it.0.kind)).map(|it| it.0.name.clone()).collect()
+        };
+        let (templates, mut chosen) = (names_of(Kind::is_template), Chosen::default());
+        require("template", self.template, &templates)?;
+        let rollout_name = self.rollout.and_then(|name| name.rsplit('/').next());
+        require("Rollout", rollout_name, &names_of(|kind| kind == Kind::Rollout))?;
+
+        input.map_objects(|key, id, object, world| {
+            let full_name = format!("{}/{}", id.namespace, id.name);
+            if let Ok(Object::Rollout(rollout)) = object
+                && self.rollout.is_none_or(|name| name == id.name || name == full_name)
+            {
+                self.add_sites(&mut chosen, key, rollout, world);
+            }
+        });
+        if chosen.gates.is_empty() && self.rollout.is_none() {
+            input.map_objects(|key, id, object, world| {
+                if let Ok(Object::Template(template)) = object
+                    && self.template.is_none_or(|name| name == id.name)
+                {
+                    self.add_template(&mut chosen, key, template, world);
+                }
+            });
+        }
+        if chosen.gates.is_empty() {
+            return Err(Notice::new(match (self.rollout, self.template) {
+                (Some(name), None) => format!("found no analysis in a Rollout {}", quoted(name)),
+                (Some(name), _) => format!("Rollout {} does not use the template", quoted(name)),
+                (None, _) => "found no template, and no Rollout with analysis".to_owned(),
+            }));
+        }
+        for (name, _) in self.args {
+            require("arg", Some(name), &chosen.declared)?;
+        }
+        let unused: Vec<_> = templates.difference(&chosen.used).map(|it| quoted(it)).collect();
+        if !unused.is_empty() && self.template.is_none() && self.rollout.is_none() {
+            let unused = listed(&unused, 5);
+            let note = format!("no Rollout here uses {unused}; --template replays one alone");
+            chosen.notes.push(Notice::new(note));
+        }
+        Ok(chosen)
+    }
+
+    fn add_sites(&self, chosen: &mut Chosen, key: Key, rollout: &Arc<Rollout>, world: &World<'_>) {
+        let options = [Options::new(Scenario::Sound).resuming_pauses()];
+        let played = self.engine.play(rollout, world, self.args, &options).ok();
+        let release = played.as_ref().and_then(|played| played.releases.first());
+        if let Some(refusal) = played.as_ref().and_then(|played| played.refusal.as_ref()) {
+            let (id, rule) = (&rollout.id, refusal.rule.id);
+            let note = format!("Argo refuses {id} as it is written [{rule}]; run check on it");
+            chosen.notes.push(Notice::new(note));
+        }
+        for (index, site) in rollout.sites().iter().enumerate() {
+            let merged = Merged::of(&site.references, &rollout.id.namespace, world.templates);
+            let has = |name| merged.templates().any(|template| template.id.name == name);
+            if site.references.is_empty() || !self.template.is_none_or(has) {
+                continue;
+            }
+            let hashes = site.args.iter().filter(|arg| is_passed_a_hash(arg));
+            let hashes: Vec<_> = hashes.map(|arg| arg.name.as_str()).collect();
+            let mut gate = self.gate(&site.references, &merged, Some(site), &hashes);
+            gate.cut = self.cut(&gate, release.and_then(|it| termination(it, index)));
+            let (object, path) = (rollout.id.clone(), site.path.clone());
+            let place = Place { key, object, path, site: Some((site.kind, site.step)) };
+            chosen.add(gate, place, &merged);
+        }
+    }
+
+    fn add_template(&self, chosen: &mut Chosen, key: Key, own: &Arc<Template>, world: &World<'_>) {
+        let id = &own.id;
+        let itself = [TemplateRef {
+            template_name: id.name.clone(),
+            cluster_scope: !id.kind.is_namespaced(),
+        }];
+        let mut merged = Merged::of(&itself, &id.namespace, &Overlay(own, world.templates));
+        if self.engine.version.best_guess() < Version::V1_7 {
+            merged.members.truncate(1);
+        }
+        // With no caller to say so, only the name tells.
+        let declared = merged.templates().flat_map(|template| &template.spec.args);
+        let hashes = declared.filter(|arg| is_passed_a_hash(arg) || may_hold_hash(arg, &merged));
+        let hashes: Vec<_> = hashes.map(|arg| arg.name.as_str()).collect();
+        let mut gate = self.gate(&itself, &merged, None, &hashes);
+        gate.cut = self.cut(&gate, None);
+        let place = Place { key, object: id.clone(), path: FieldPath::of("spec"), site: None };
+        chosen.add(gate, place, &merged);
+    }
+
+    fn gate(
+        &self,
+        references: &[TemplateRef],
+        merged: &Merged,
+        site: Option<&Site<'_>>,
+        hashes: &[&str],
+    ) -> Gate {
+        let mut args = site.into_iter().fold(merged.declared_args(), Args::called_from);
+        self.args.iter().for_each(|(name, value)| args.pass(name, ArgValue::Known(value)));
+        let controller = &Controller::new(self.engine.version.best_guess());
+        let dry_run = site.map_or(&[][..], |site| site.dry_run);
+        let names = references.iter().map(|it| it.template_name.clone()).collect();
+        Gate::new(names, &Parts { merged, args: &args, dry_run, hashes, controller })
+    }
+
+    /// `by_release` is when a sound release terminates the run.
+    fn cut(&self, gate: &Gate, by_release: Option<Cut>) -> Option<Cut> {
+        let given = self.run_length.map(|it| Cut { after: millis(it), is_assumed: false });
+        let length = gate.length();
+        match by_release {
+            Some(cut) if !cut.is_assumed => given.or(Some(cut)),
+            _ if length.is_some() => None,
+            _ => {
+                let after = by_release.map_or(0, |cut| cut.after).max(ASSUMED_LENGTH);
+                given.or(Some(Cut { after, is_assumed: true }))
+            }
+        }
+    }
+}
+
+/// A manual pause on the way may add any time.
+fn termination(release: &Release, gate: usize) -> Option<Cut> {
+    let record = release.gates.get(gate)?;
+    let (end, _) = record.ended.filter(|(_, how)| *how == GateEnd::Terminated)?;
+    let is_assumed = release.during(gate).iter().any(|it| it.what == Happening::Pause(None));
+    Some(Cut { after: millis(end.saturating_sub(record.started?)), is_assumed })
+}
+
+fn is_passed_a_hash(arg: &Arg) -> bool {
+    let names_pods =
+        |value: &str| value.contains("podTemplateHash") || value.contains("replicaset");
+    arg.pod_hash().is_some() || arg.value.as_deref().is_some_and(names_pods)
+}
+
+fn may_hold_hash(arg: &Arg, merged: &Merged) -> bool {
+    let as_label = format!("pod_template_hash=\"{{{{args.{}}}}}", arg.name);
+    let metrics = merged.templates().flat_map(|template| &template.spec.metrics);
+    let mut queries = metrics.flat_map(|metric| metric.provider.queries());
+    arg.name.to_lowercase().contains("hash")
+        || queries.any(|query| query.replace([' ', '~'], "").contains(&as_label))
+}
+
+fn require(what: &str, wanted: Option<&str>, known: &BTreeSet<String>) -> Result<(), Notice> {
+    let Some(name) = wanted.filter(|name| !known.contains(*name)) else { return Ok(()) };
+    let known = listed(&Vec::from_iter(known.iter().map(|it| quoted(it))), 10);
+    let known = if known.is_empty() { "none" } else { &known };
+    Err(Notice::new(format!("there is no {what} {}; the input has {known}", quoted(name))))
+}

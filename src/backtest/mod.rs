@@ -1,0 +1,28 @@
+//! `backtest`: starts each gate again and again in the past, and counts Argo's verdicts.
+//!
+//! The verdicts come from `assess` and `condition`. Only `collect`, `coverage`, `diagnosis` and
+//! `tester` talk to the server; the rest is pure.
+
+mod alternatives;
+mod choice;
+mod collect;
+mod course;
+mod coverage;
+mod diagnosis;
+mod findings;
+mod gate;
+mod history;
+mod judge;
+mod output;
+mod period;
+mod profile;
+mod question;
+mod score;
+mod tester;
+mod threshold;
+mod words;
+
+pub(crate) use choice::Choice;
+pub(crate) use output::{html, json, text};
+pub(crate) use period::{Moment, Period, duration};
+pub(crate) use tester::Backtest;

@@ -1,0 +1,257 @@
+//! The sentences that every format shares.
+
+use crate::argo::Phase;
+use crate::backtest::choice::Place;
+use crate::backtest::diagnosis::Diagnosis;
+use crate::backtest::findings::of_query;
+use crate::backtest::gate::{Omitted, Replayed};
+use crate::backtest::judge::{Blank, Cause};
+use crate::backtest::period::{Period, Span};
+use crate::backtest::score::{Detection, Reason};
+use crate::backtest::tester::{Backtest, Shown, Tested};
+use crate::backtest::words::{formatted, lasting, number, percent, rounded, time};
+use crate::prometheus::HOUR;
+use crate::text::{counted, listed, printable, quoted, shell_word};
+
+pub(super) const PHASES: [Phase; 4] =
+    [Phase::Successful, Phase::Failed, Phase::Error, Phase::Inconclusive];
+
+pub(in crate::backtest) fn cause(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Threshold => "a threshold crossed",
+        Cause::NoConditionMet => "neither condition met",
+        Cause::NoData => "no data",
+        Cause::Nan => "NaN",
+        Cause::QueryError => "an error from the query",
+        Cause::ConditionError => "an error in the condition",
+    }
+}
+
+pub(in crate::backtest) fn omission(omitted: &Omitted) -> String {
+    match &omitted.metric {
+        Some(name) => format!("metric {} is not replayed: {}", quoted(name), omitted.reason),
+        None => format!("not replayed: {}", omitted.reason),
+    }
+}
+
+pub(super) fn stretch(span: &Span) -> String {
+    let [from, to] = [*span.start(), *span.end()].map(time);
+    match to.split_once(' ') {
+        _ if from == to => from,
+        Some((day, clock)) if from.starts_with(day) => format!("{from} to {clock}"),
+        _ => format!("{from} to {to}"),
+    }
+}
+
+impl Backtest {
+    pub(super) fn setting(&self) -> String {
+        format!(
+            "{} UTC, a run every {}, on {} and Argo Rollouts {}",
+            stretch(&self.period.span()),
+            lasting(self.period.every),
+            printable(&self.server),
+            self.version,
+        )
+    }
+}
+
+impl Place {
+    fn describe(&self) -> String {
+        match self.site {
+            None => self.object.to_string(),
+            Some((kind, None)) => format!("{}, {kind}", self.object),
+            Some((_, Some(step))) => format!("{}, step {}", self.object, step + 1),
+        }
+    }
+}
+
+impl Tested {
+    pub(in crate::backtest) fn title(&self) -> String {
+        let mut places: Vec<_> = self.places.iter().map(Place::describe).collect();
+        places.dedup();
+        let templates: Vec<_> = self.gate.templates.iter().map(|it| quoted(it)).collect();
+        match self.places.iter().any(|place| place.site.is_some()) {
+            true => format!("{} in {}", listed(&templates, 3), listed(&places, 3)),
+            false => listed(&places, 3),
+        }
+    }
+
+    /// The sentence, and whether it is good news.
+    pub(super) fn verdict(&self) -> (String, bool) {
+        let score = &self.score;
+        if score.runs() == 0 {
+            return ("This gate was not replayed.".to_owned(), false);
+        }
+        let (stops, runs) = (score.false_aborts(), score.healthy_runs);
+        let healthy = if score.detections.is_empty() { "" } else { "healthy " };
+        let mut text = match score.abort_rate() {
+            None => "Every run falls in an incident".to_owned(),
+            Some(_) if stops == 0 => {
+                format!("It would have stopped none of {runs} {healthy}releases")
+            }
+            Some(rate) => format!(
+                "It would have stopped {} of {healthy}releases ({stops} of {runs})",
+                percent(rate)
+            ),
+        };
+        let missed = score.detections.iter().filter(|it| **it == Detection::Missed).count();
+        let caught = score.detections.iter().filter(|it| matches!(it, Detection::Caught { .. }));
+        text += &match (score.detections.len(), caught.count(), missed) {
+            (_, 0, 0) => String::new(),
+            (1, 1, _) => ", and caught the incident".to_owned(),
+            (1, ..) => ", and missed the incident".to_owned(),
+            (all, caught, _) => format!(", and caught {caught} of {all} incidents"),
+        };
+        let flaw = self.metrics().find_map(|(metric, shown)| {
+            let name = quoted(&metric.metric.name);
+            match of_query(metric, shown).is_empty() {
+                false => Some(format!("; the query of {name} finds nothing")),
+                true => shown.profile.is_out_of_reach.then(|| format!("; {name} can never say no")),
+            }
+        });
+        let is_good = stops * 100 <= runs && missed == 0 && flaw.is_none();
+        (text + &flaw.unwrap_or_default() + ".", is_good)
+    }
+
+    pub(super) fn tally(&self) -> String {
+        let counts = PHASES.map(|phase| (self.score.count(phase), phase));
+        let counts = counts.iter().filter(|it| it.0 > 0).map(|(n, phase)| format!("{n} {phase}"));
+        format!("{}: {}", counted(self.score.runs(), "run"), Vec::from_iter(counts).join(", "))
+    }
+
+    pub(super) fn reason(&self, reason: &Reason, period: &Period) -> String {
+        let when = match reason.daily() {
+            _ if reason.times.len() == self.score.healthy_runs => "at all times".to_owned(),
+            Some((hours, days)) => {
+                let [from, to] = [*hours.start(), *hours.end()].map(|it| formatted(it, "%H:%M"));
+                format!("from {from} to {to} on {days} days")
+            }
+            None => {
+                let episodes = reason.episodes(HOUR.max(period.every));
+                format!("at {}", listed(&Vec::from_iter(episodes.iter().map(stretch)), 2))
+            }
+        };
+        let (runs, name) = (counted(reason.times.len(), "run"), self.name_of(reason.metric));
+        format!("{runs} stopped by {} in {name}, {when}", cause(reason.cause))
+    }
+
+    /// With whether each was caught.
+    pub(super) fn incidents(&self, period: &Period) -> Vec<(String, bool)> {
+        let all = std::iter::zip(&period.incidents, &self.score.detections);
+        let lines = all.map(|(incident, detection)| {
+            let outcome = match *detection {
+                Detection::Caught { after, metric, cause: why } => {
+                    let (after, name) = (lasting(after), self.name_of(metric));
+                    format!("caught after {after}, by {} in {name}", cause(why))
+                }
+                Detection::Missed => "missed".to_owned(),
+                Detection::Unknown => "not known, since its runs lack answers".to_owned(),
+            };
+            let is_caught = matches!(detection, Detection::Caught { .. });
+            (format!("Incident of {}: {outcome}", stretch(incident)), is_caught)
+        });
+        lines.collect()
+    }
+
+    fn name_of(&self, metric: usize) -> String {
+        quoted(&self.gate.metrics[metric].metric.name)
+    }
+
+    /// What the figures leave out or suppose.
+    pub(super) fn caveats(&self, period: &Period) -> Vec<String> {
+        let mut all: Vec<_> = self.gate.omitted.iter().map(omission).collect();
+        all.extend(self.gate.open_hashes.iter().map(|name| {
+            format!(
+                "arg {} holds a pod hash, so this replays all of the service's pods. A small \
+                 canary is noisier than that, and will be stopped more often; --arg {}=HASH \
+                 replays one revision",
+                quoted(name),
+                shell_word(name),
+            )
+        }));
+        all.extend(self.gate.cut.filter(|_| self.score.runs() > 0).map(|cut| {
+            let why = if cut.is_assumed {
+                "; nothing says how long it runs, so see --run-length"
+            } else {
+                ""
+            };
+            format!("each run is terminated after {}{why}", lasting(cut.after))
+        }));
+        for (blank, runs) in &self.score.uncounted {
+            let why = match blank {
+                Blank::Unanswered(why) => why.to_string(),
+                Blank::NoHistory if self.covered.is_empty() => "the server has no history".into(),
+                Blank::NoHistory => format!(
+                    "history is shorter than the {} asked for, and covers {}",
+                    lasting(period.until - period.since),
+                    stretch(&self.covered),
+                ),
+                _ => "a condition is beyond what we evaluate on their results".to_owned(),
+            };
+            all.push(format!("{} not counted: {why}", counted(*runs, "run")));
+        }
+        all
+    }
+}
+
+pub(super) fn settings(Replayed { metric, schedule, is_dry_run, .. }: &Replayed) -> String {
+    let conditions = [("", &metric.success_condition), ("fails on ", &metric.failure_condition)];
+    let conditions = conditions.into_iter().filter(|(_, text)| !text.is_empty());
+    let mut parts: Vec<_> = conditions
+        .map(|(lead, text)| format!("{lead}{}", Vec::from_iter(text.split_whitespace()).join(" ")))
+        .collect();
+    parts.push(match schedule.limits.count.measurements() {
+        Some(1) => "once".to_owned(),
+        Some(count) => format!("{count} × {}", metric.interval),
+        None => format!("every {}", metric.interval),
+    });
+    parts.extend(is_dry_run.then(|| "dry run".to_owned()));
+    printable(&parts.join(", ")).into_owned()
+}
+
+/// What its results were, and how near they came to the threshold.
+pub(super) fn observations(metric: &Replayed, shown: &Shown) -> Vec<String> {
+    let Shown { profile, alone, diagnoses, .. } = shown;
+    let share = |count: usize| percent(count as f64 / profile.results as f64);
+    let mut kinds = Vec::from_iter(profile.seen.zip(profile.median).map(|(seen, median)| {
+        match [seen.low, seen.high, median].map(number) {
+            [low, high, _] if low == high => low,
+            [low, high, median] => format!("{low} to {high}, median {median}"),
+        }
+    }));
+    let blanks = [(profile.empty, "empty"), (profile.nan, "NaN")].into_iter().filter(|it| it.0 > 0);
+    kinds.extend(blanks.map(|(count, what)| format!("{} {what}", share(count))));
+    let mut lines =
+        Vec::from_iter((!kinds.is_empty()).then(|| format!("Results: {}.", kinds.join("; "))));
+
+    if let Some((threshold, seen)) = profile.threshold().zip(profile.seen) {
+        let (level, worst) = (threshold.level, profile.healthy.unwrap_or(seen).worst(threshold));
+        let result = if alone.detections.is_empty() { "result" } else { "healthy result" };
+        let side = if level > worst { "above" } else { "below" };
+        let distance = match threshold.margin(worst) {
+            margin if margin < 0.0 => "is crossed by".to_owned(),
+            _ if worst > 0.0 && level >= 2.0 * worst => {
+                format!("is {} times", rounded(level / worst, 2))
+            }
+            margin => format!("is {} {side}", number(margin)),
+        };
+        let (level, worst) = (number(level), number(worst));
+        lines.push(format!("The threshold of {level} {distance} the worst {result}, {worst}."));
+    }
+    lines.extend(profile.refusal.as_ref().map(|why| format!("The query fails: {why}.")));
+    if let Some(rate) = alone.abort_rate().filter(|_| metric.is_dry_run) {
+        lines.push(format!(
+            "Were it no dry run, it would have stopped {} of releases.",
+            percent(rate)
+        ));
+    }
+    lines.extend(diagnoses.iter().filter_map(|(selector, diagnosis)| match diagnosis {
+        Ok(Diagnosis::NoFailures) if selector.has_fallback => Some(format!(
+            "Its fallback stands for a healthy zero: {} has series, and none of failures.",
+            printable(&selector.for_any_outcome()),
+        )),
+        Ok(_) => None,
+        Err(trouble) => Some(format!("A selector was not looked into: {}.", trouble.reason())),
+    }));
+    lines
+}

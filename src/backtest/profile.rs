@@ -1,0 +1,134 @@
+//! What a metric's results were like, and how far its threshold is from them.
+
+use super::course::Trial;
+use super::gate::Replayed;
+use super::history::{Answer, History};
+use super::judge::Judge;
+use super::threshold::{Threshold, phase_at};
+use crate::argo::Phase;
+use crate::prometheus::Millis;
+use crate::promql::is_share;
+
+/// Of the widest chart. A terminal's divides it.
+pub(super) const COLUMNS: usize = 560;
+/// A threshold this many times the worst result is taken for one in another unit.
+const FAR: f64 = 10.0;
+
+/// The least and the most of some finite numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Extent {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Extent {
+    pub fn join(a: Option<Self>, b: Option<Self>) -> Option<Self> {
+        let both = |a: Self, b: Self| Self { low: a.low.min(b.low), high: a.high.max(b.high) };
+        a.into_iter().chain(b).reduce(both)
+    }
+
+    pub fn worst(self, threshold: &Threshold) -> f64 {
+        if threshold.is_upper { self.high } else { self.low }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Column {
+    pub extent: Option<Extent>,
+    /// Some result is empty or NaN.
+    pub has_blank: bool,
+}
+
+/// Of the results at the usual times; those of retries are left out.
+#[derive(Default)]
+pub(super) struct Profile {
+    pub results: usize,
+    pub empty: usize,
+    pub nan: usize,
+    pub is_blank_at_end: bool,
+    /// What the server says where it refuses the query.
+    pub refusal: Option<String>,
+    pub seen: Option<Extent>,
+    pub median: Option<f64>,
+    /// Outside the incidents.
+    pub healthy: Option<Extent>,
+    pub columns: Vec<Column>,
+    pub thresholds: Vec<Threshold>,
+    /// No result like those that were seen could cross the threshold.
+    pub is_out_of_reach: bool,
+}
+
+impl Profile {
+    pub fn of(replayed: &Replayed, history: &History, trial: &Trial<'_>) -> Self {
+        let mut answers = history.answers.iter().map(|(_, answer)| answer).chain(&history.always);
+        let is_scalar = answers.clone().any(|answer| matches!(answer, Answer::Scalar(_)));
+        let mut profile = Self {
+            refusal: answers.find_map(|answer| match answer {
+                Answer::Refused(why) => Some(why.to_string()),
+                _ => None,
+            }),
+            columns: vec![Column::default(); COLUMNS],
+            thresholds: Threshold::all(&replayed.metric, is_scalar, trial.controller),
+            ..Self::default()
+        };
+        let usual = trial.usual_times(&replayed.schedule);
+        Judge::with(&replayed.metric, trial.controller, |judge| {
+            let mut typical = Vec::new();
+            for (time, answer) in history.answers.iter().filter(|it| usual.index_of(it.0).is_some())
+            {
+                let Some(values) = judge.seen(answer) else { continue };
+                profile.add(*time, values, trial);
+                typical.extend(
+                    values.iter().step_by(values.len() / 8 + 1).filter(|it| it.is_finite()),
+                );
+            }
+            let middle = typical.len() / 2;
+            profile.median = (!typical.is_empty())
+                .then(|| *typical.select_nth_unstable_by(middle, f64::total_cmp).1);
+            let passes = |value| phase_at(judge, value, is_scalar) == Some(Phase::Successful);
+            profile.is_out_of_reach = profile.is_out_of_reach(&replayed.question.query, passes);
+        });
+        profile
+    }
+
+    fn add(&mut self, time: Millis, values: &[f64], trial: &Trial<'_>) {
+        let finite = values.iter().filter(|value| value.is_finite());
+        let extent = finite.map(|&it| Some(Extent { low: it, high: it })).fold(None, Extent::join);
+        let has_nan = values.iter().any(|value| value.is_nan());
+        self.results += 1;
+        self.empty += usize::from(values.is_empty());
+        self.nan += usize::from(has_nan);
+        self.is_blank_at_end = values.iter().all(|value| value.is_nan());
+        self.seen = Extent::join(self.seen, extent);
+        let column = &mut self.columns[trial.period.column(time, COLUMNS)];
+        column.extent = Extent::join(column.extent, extent);
+        column.has_blank |= values.is_empty() || has_nan;
+        let is_healthy = trial.incidents_in(time..=time).next().is_none();
+        self.healthy = Extent::join(self.healthy, extent.filter(|_| is_healthy));
+    }
+
+    /// Of those at which results stop passing, the one that they came nearest to.
+    pub fn threshold(&self) -> Option<&Threshold> {
+        let margin = |it: &Threshold| self.seen.map_or(0.0, |seen| it.margin(seen.worst(it)));
+        let first_to_cross = self.thresholds.iter().filter(|it| it.ends_success);
+        first_to_cross.min_by(|a, b| margin(a).total_cmp(&margin(b))).or(self.thresholds.first())
+    }
+
+    /// A healthy service is far from a sound threshold too, so distance alone is not enough.
+    fn is_out_of_reach(&self, query: &str, passes: impl Fn(f64) -> bool) -> bool {
+        let Some((seen, threshold)) = self.seen.zip(self.threshold()) else { return false };
+        let level = threshold.level;
+        if threshold.margin(seen.worst(threshold)) < 0.0 {
+            false
+        } else if is_share(query) && passes(0.0) && passes(1.0) {
+            true
+        } else if threshold.is_upper {
+            level > 1.0 && seen.high > 0.0 && level >= FAR * seen.high && seen.high <= 1.0
+                || seen.high > 0.0 && level > 1.0 && level >= FAR * FAR * seen.high
+        } else {
+            let is_percent = seen.low > 50.0 && seen.high <= 100.0;
+            (0.5..1.0).contains(&level) && is_percent
+                || level <= 0.0 && seen.low > 0.0 && passes(0.0)
+        }
+    }
+}

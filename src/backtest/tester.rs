@@ -1,0 +1,244 @@
+//! Replays each gate, and gets from the server whatever the replay turns out to need.
+
+use std::collections::HashMap;
+
+use futures::future::join_all;
+
+use super::alternatives::{Alternatives, Cell};
+use super::choice::{Choice, Place};
+use super::collect::{Source, Wanted};
+use super::course::{Course, Trial};
+use super::coverage::covered;
+use super::diagnosis::{Diagnosis, diagnose};
+use super::gate::{Gate, Replayed};
+use super::judge::{Blank, Cause};
+use super::period::{Period, Span};
+use super::profile::Profile;
+use super::question::Question;
+use super::score::{Detection, Score, Stop};
+use crate::argo::{Controller, Metric, Version};
+use crate::assess::Schedule;
+use crate::check::Input;
+use crate::prometheus::{Client, Millis, SECOND, Trouble};
+use crate::promql::{Selector, selectors};
+use crate::report::Notice;
+
+/// Between times that are closer than this, most would be asked for nothing.
+const FINEST_USUAL_STEP: Millis = 5 * SECOND;
+/// What the alternatives may ask one by one, for one metric.
+const SPARE_REQUESTS: usize = 200;
+const MAX_DIAGNOSED: usize = 8;
+
+pub(crate) struct Backtest {
+    pub(super) server: String,
+    pub(super) period: Period,
+    pub(super) version: Version,
+    pub(super) gates: Vec<Tested>,
+    pub notes: Vec<Notice>,
+    pub(super) requests: u64,
+}
+
+pub(super) struct Tested {
+    pub gate: Gate,
+    pub places: Vec<Place>,
+    pub covered: Span,
+    /// Why it is not known how far history reaches.
+    pub trouble: Option<Trouble>,
+    pub score: Score,
+    /// One for each of the gate's.
+    pub metrics: Vec<Shown>,
+}
+
+/// What history shows of one metric.
+pub(super) struct Shown {
+    /// As if it were the only one, and no dry run.
+    pub alone: Score,
+    pub profile: Profile,
+    pub alternatives: Alternatives,
+    pub diagnoses: Vec<(Selector, Result<Diagnosis, Trouble>)>,
+}
+
+impl Tested {
+    pub fn metrics(&self) -> impl Iterator<Item = (&Replayed, &Shown)> {
+        self.gate.metrics.iter().zip(&self.metrics)
+    }
+
+    pub fn at_each_place(&self) -> impl Iterator<Item = (&Self, &Place)> {
+        self.places.iter().map(move |place| (self, place))
+    }
+
+    /// Whether another threshold or limit for this metric might mend something.
+    pub fn is_worth_tuning(&self, metric: &Shown) -> bool {
+        let is_tight = |stop: &Stop| stop.is_false && stop.cause <= Cause::NoConditionMet;
+        metric.profile.is_out_of_reach
+            || metric.alone.stops.iter().any(is_tight)
+            || self.score.detections.contains(&Detection::Missed)
+            || self.metrics.len() == 1
+    }
+}
+
+impl Backtest {
+    pub async fn run(
+        input: &Input,
+        choice: &Choice<'_>,
+        period: Period,
+        client: &Client<'_>,
+    ) -> Result<Self, Notice> {
+        let (chosen, version) = (choice.gates(input)?, choice.engine.version.best_guess());
+        let controller = &Controller::new(version);
+        let mut tester = Tester { client, sources: HashMap::new() };
+        let mut gates = Vec::new();
+        for (gate, places) in chosen.gates {
+            let asks = |question: &Question| gate.metrics.iter().any(|it| it.question == *question);
+            tester.sources.retain(|question, _| asks(question));
+            let trial = Trial::new(&gate, &period, controller);
+            gates.push(tester.test(gate, places, trial).await);
+        }
+        let (server, requests) = (client.access.base.clone(), client.requests());
+        Ok(Self { server, period, version, gates, notes: chosen.notes, requests })
+    }
+}
+
+struct Tester<'a> {
+    client: &'a Client<'a>,
+    sources: HashMap<Question, Source>,
+}
+
+impl Tester<'_> {
+    async fn test(&mut self, gate: Gate, places: Vec<Place>, mut trial: Trial<'_>) -> Tested {
+        let mut trouble = None;
+        if !gate.metrics.is_empty() && trial.scheduled > 0 {
+            self.open(&gate, trial.period.until).await;
+            match covered(self.client, &gate, trial.period).await {
+                Ok(span) => trial.covered = span,
+                // The gate's own queries fail in the same way, which is its verdict.
+                Err(Trouble::Invalid(_) | Trouble::Failed(_)) => {}
+                Err(other) => trouble = Some(other),
+            }
+            self.fetch_usual(&gate, &trial).await;
+        }
+        let replayed = if trial.scheduled > 0 { &gate.metrics[..] } else { &[] };
+        let mut courses = Vec::new();
+        for it in replayed {
+            let mut unbounded = usize::MAX;
+            courses.extend(self.play(it, &it.metric, &[it.schedule], &trial, &mut unbounded).await);
+        }
+        let score = score(&trial, replayed, &courses, None);
+        let mut metrics = Vec::new();
+        for (index, it) in replayed.iter().enumerate() {
+            let profile = Profile::of(it, &self.sources[&it.question].history, &trial);
+            let mut alternatives = Alternatives::default();
+            if !it.is_dry_run && profile.seen.is_some() && score.runs() > 0 {
+                alternatives = Alternatives::around(it, &profile, trial.controller);
+            }
+            let mut spare = SPARE_REQUESTS;
+            for row in &mut alternatives.rows {
+                let all = self.play(it, &row.metric, &alternatives.schedules, &trial, &mut spare);
+                row.cells.extend(all.await.iter().map(|changed| {
+                    let its = self::score(&trial, replayed, &courses, Some((index, changed)));
+                    let is_open = |blank: &Blank| *blank <= Blank::NeedsInstant;
+                    (!its.uncounted.keys().any(is_open)).then(|| Cell::of(its))?
+                }));
+            }
+            let diagnoses = self.diagnose(it, &profile, &trial.covered).await;
+            let alone = Score::of(&trial, &[(index, &courses[index])]);
+            metrics.push(Shown { alone, profile, alternatives, diagnoses });
+        }
+        Tested { gate, places, covered: trial.covered, trouble, score, metrics }
+    }
+
+    async fn open(&mut self, gate: &Gate, time: Millis) {
+        for Replayed { question, .. } in &gate.metrics {
+            if !self.sources.contains_key(question) {
+                let source = Source::open(self.client, question, time).await;
+                self.sources.insert(question.clone(), source);
+            }
+        }
+    }
+
+    /// All queries at once; the client bounds the requests in flight.
+    async fn fetch_usual(&mut self, gate: &Gate, trial: &Trial<'_>) {
+        let sources = self.sources.iter_mut().filter(|(_, source)| !source.is_one_by_one);
+        let fetches = sources.map(|(question, source)| {
+            let askers = gate.metrics.iter().filter(|metric| metric.question == *question);
+            let mut grids: Vec<_> = askers.map(|it| trial.usual_times(&it.schedule)).collect();
+            grids.retain(|grid| {
+                grid.step >= FINEST_USUAL_STEP
+                    && trial.covered.contains(&grid.first)
+                    && grid.times().any(|time| source.history.at(time).is_none())
+            });
+            source.fetch(self.client, Wanted { grids, times: Vec::new() })
+        });
+        join_all(fetches).await;
+    }
+
+    /// Plays, asks for what the runs wait for, and plays again. `spare` is how many times it may
+    /// ask for one by one.
+    async fn play(
+        &mut self,
+        replayed: &Replayed,
+        metric: &Metric,
+        schedules: &[Schedule],
+        trial: &Trial<'_>,
+        spare: &mut usize,
+    ) -> Vec<Vec<Course>> {
+        let Some(source) = self.sources.get_mut(&replayed.question) else { return Vec::new() };
+        loop {
+            let all = trial.play(metric, schedules, &source.history);
+            let mut wanted = Wanted::default();
+            for (run, course) in all.iter().flat_map(|courses| courses.iter().enumerate()) {
+                match course.end {
+                    Err(Blank::Unasked) if !source.is_one_by_one => {
+                        wanted.grids.push(trial.rest(&replayed.schedule, run, course));
+                    }
+                    Err(Blank::Unasked | Blank::NeedsInstant) => wanted.times.push(course.at),
+                    _ => {}
+                }
+            }
+            wanted.times.sort_unstable();
+            wanted.times.dedup();
+            match spare.checked_sub(wanted.times.len()) {
+                Some(left) if !(wanted.grids.is_empty() && wanted.times.is_empty()) => {
+                    *spare = left
+                }
+                _ => return all,
+            }
+            source.fetch(self.client, wanted).await;
+        }
+    }
+
+    async fn diagnose(
+        &self,
+        replayed: &Replayed,
+        profile: &Profile,
+        span: &Span,
+    ) -> Vec<(Selector, Result<Diagnosis, Trouble>)> {
+        let is_often_blank = (profile.empty + profile.nan) * 5 >= profile.results;
+        let is_flat = profile.seen.is_some_and(|seen| seen.low == seen.high);
+        let mut suspects = selectors(&replayed.question.query);
+        suspects.retain(|it| it.has_fallback || is_often_blank || profile.is_blank_at_end);
+        suspects.truncate(if profile.results > 0 { MAX_DIAGNOSED } else { 0 });
+        let diagnoses = suspects.into_iter().map(async |it| {
+            let is_mostly_blank = is_often_blank || it.has_fallback && is_flat;
+            let diagnosis = diagnose(self.client, &it, span, is_mostly_blank).await;
+            (it, diagnosis)
+        });
+        join_all(diagnoses).await
+    }
+}
+
+/// `changed` stands in for one metric's courses.
+fn score(
+    trial: &Trial<'_>,
+    metrics: &[Replayed],
+    courses: &[Vec<Course>],
+    changed: Option<(usize, &Vec<Course>)>,
+) -> Score {
+    let gating = courses.iter().enumerate().filter(|(index, _)| !metrics[*index].is_dry_run);
+    let gating = gating.map(|own| changed.filter(|it| it.0 == own.0).unwrap_or(own));
+    let gating: Vec<_> = gating.map(|(index, courses)| (index, &courses[..])).collect();
+    match courses.first().filter(|_| gating.is_empty()) {
+        Some(dry) => Score::of(trial, &[(0, &Vec::from_iter(dry.iter().map(Course::as_dry_run)))]),
+        None => Score::of(trial, &gating),
+    }
+}
