@@ -9,6 +9,7 @@ keep=${1:-}
 guard=${ROLLOUT_GUARD:-$(cargo build --locked --message-format=json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')}
 
 say() { printf '\n== %s\n' "$*"; }
+utc() { date -u -d "@$1" +%FT%TZ 2>/dev/null || date -u -r "$1" +%FT%TZ; }
 
 # Runs a backtest, and expects this exit status of it.
 backtest() {
@@ -22,11 +23,12 @@ backtest() {
 say "Starting Prometheus with a week of MADE-UP history"
 dir=$(mktemp -d)
 trap 'exec 8>&-; rm -rf "$dir"' EXIT
-awk -v end="$(($(date +%s) / 60 * 60))" -v days=7 -f hack/made-up-history.awk >"$dir/history.txt"
+end=$(($(date +%s) / 60 * 60))
+awk -v end=$end -v days=7 -f hack/made-up-history.awk >"$dir/history.txt"
 mkfifo "$dir/url"
 exec 8> >(exec hack/prometheus.sh "$dir/history.txt" >"$dir/url")
 read -r url <"$dir/url"
-known=(--arg service=shop --incident 50h5m..49h20m)
+known=(--arg service=shop --incident "$(utc $((end - 180000)))..$(utc $((end - 177600)))")
 
 say "A misspelt service: does the query find anything?"
 backtest 0 examples/backtest/first-draft.yaml --arg service=shopp --since 1d |

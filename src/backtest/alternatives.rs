@@ -1,6 +1,7 @@
 //! The nearby thresholds and `failureLimit`s that are worth a replay.
 
 use super::gate::Replayed;
+use super::judge::Blank;
 use super::profile::Profile;
 use super::score::{Detection, Score};
 use super::threshold::Threshold;
@@ -11,7 +12,7 @@ use crate::assess::{Limits, Schedule};
 const MAX_LIMITS: usize = 3;
 const ROUND_NUMBERS: [f64; 8] = [1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 7.5, 10.0];
 
-/// The whole gate's figures, with one metric changed.
+/// The figures of one metric, as if it were the only one: another's faults would hide its own.
 #[derive(Default)]
 pub(super) struct Alternatives {
     /// The columns. They differ in `failureLimit`.
@@ -36,7 +37,9 @@ pub(super) struct Cell {
 
 impl Cell {
     pub fn of(score: Score) -> Option<Self> {
-        let (false_aborts, abort_rate) = (score.false_aborts(), score.abort_rate()?);
+        let is_whole = score.uncounted.keys().all(|blank| *blank > Blank::NeedsInstant);
+        let (false_aborts, abort_rate) =
+            (score.false_aborts(), score.abort_rate().filter(|_| is_whole)?);
         Some(Self { false_aborts, abort_rate, detections: score.detections })
     }
 }

@@ -39,12 +39,18 @@ pub(super) enum Diagnosis {
     Sound,
 }
 
-/// `is_mostly_blank` says that the query's results are often empty, or never change.
+/// What the query's own results show.
+pub(super) struct Symptoms {
+    /// They are often empty, or never change.
+    pub is_mostly_blank: bool,
+    pub may_have_gone: bool,
+}
+
 pub(super) async fn diagnose(
     client: &Client<'_>,
     selector: &Selector,
     span: &Span,
-    is_mostly_blank: bool,
+    Symptoms { is_mostly_blank, may_have_gone }: Symptoms,
 ) -> Result<Diagnosis, Trouble> {
     let is_there = async |text: String| {
         let reply = client.instant(&format!("count({text})"), *span.end()).await?;
@@ -67,7 +73,7 @@ pub(super) async fn diagnose(
     // Before Prometheus 3 a window holds the samples on both its edges.
     let spacing = step / if step % (most - 1) == 0 { most - 1 } else { most };
     let longest_gap = counts.windows(2).map(|pair| pair[1].0 - pair[0].0 - step).max();
-    let is_overdue = span.end() - last >= longest_gap.unwrap_or(0) * 3 / 2;
+    let is_overdue = may_have_gone && span.end() - last >= longest_gap.unwrap_or(0) * 3 / 2;
     let is_dense = spacing <= 5 * MINUTE;
     Ok(match window {
         Some(window) if window < 2 * spacing && (counts.len() > 2 || grid.points() <= 2) => {

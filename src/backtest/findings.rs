@@ -95,7 +95,13 @@ fn at_place(rule: &'static Rule, place: &Place, message: String, fix: &str) -> F
     finding
 }
 
-fn in_metric(rule: &'static Rule, of: &Replayed, field: &'static str, what: &str, fix: String) -> Finding {
+fn in_metric(
+    rule: &'static Rule,
+    of: &Replayed,
+    field: &'static str,
+    what: &str,
+    fix: String,
+) -> Finding {
     let path = of.path.segments().iter().chain(FieldPath::of(field).segments()).cloned().collect();
     let message = format!("metric {} {what}", quoted(&of.metric.name));
     let mut finding = Finding::new(rule, of.template.clone(), path, message, fix);

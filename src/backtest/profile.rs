@@ -45,7 +45,8 @@ pub(super) struct Profile {
     pub results: usize,
     pub empty: usize,
     pub nan: usize,
-    pub is_blank_at_end: bool,
+    /// How many of the last results are blank, and the most in a row before that.
+    blanks_in_a_row: (usize, usize),
     /// What the server says where it refuses the query.
     pub refusal: Option<String>,
     pub seen: Option<Extent>,
@@ -98,13 +99,21 @@ impl Profile {
         self.results += 1;
         self.empty += usize::from(values.is_empty());
         self.nan += usize::from(has_nan);
-        self.is_blank_at_end = values.iter().all(|value| value.is_nan());
+        let (last, before) = self.blanks_in_a_row;
+        let is_blank = values.iter().all(|value| value.is_nan());
+        self.blanks_in_a_row = if is_blank { (last + 1, before) } else { (0, before.max(last)) };
         self.seen = Extent::join(self.seen, extent);
         let column = &mut self.columns[trial.period.column(time, COLUMNS)];
         column.extent = Extent::join(column.extent, extent);
         column.has_blank |= values.is_empty() || has_nan;
         let is_healthy = trial.incidents_in(time..=time).next().is_none();
         self.healthy = Extent::join(self.healthy, extent.filter(|_| is_healthy));
+    }
+
+    /// Whether the results end in a longer blank than they had before.
+    pub fn has_dried_up(&self) -> bool {
+        let (last, before) = self.blanks_in_a_row;
+        2 * last > 3 * before
     }
 
     /// Of those at which results stop passing, the one that they came nearest to.
@@ -123,8 +132,8 @@ impl Profile {
         } else if is_share(query) && passes(0.0) && passes(1.0) {
             true
         } else if threshold.is_upper {
-            level > 1.0 && seen.high > 0.0 && level >= FAR * seen.high && seen.high <= 1.0
-                || seen.high > 0.0 && level > 1.0 && level >= FAR * FAR * seen.high
+            let far = if seen.high <= 1.0 { FAR } else { FAR * FAR };
+            level > 1.0 && seen.high > 0.0 && level >= far * seen.high
         } else {
             let is_percent = seen.low > 50.0 && seen.high <= 100.0;
             (0.5..1.0).contains(&level) && is_percent

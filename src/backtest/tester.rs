@@ -9,7 +9,7 @@ use super::choice::{Choice, Place};
 use super::collect::{Source, Wanted};
 use super::course::{Course, Trial};
 use super::coverage::covered;
-use super::diagnosis::{Diagnosis, diagnose};
+use super::diagnosis::{Diagnosis, Symptoms, diagnose};
 use super::gate::{Gate, Replayed};
 use super::judge::{Blank, Cause};
 use super::period::{Period, Span};
@@ -123,28 +123,34 @@ impl Tester<'_> {
             let mut unbounded = usize::MAX;
             courses.extend(self.play(it, &it.metric, &[it.schedule], &trial, &mut unbounded).await);
         }
-        let score = score(&trial, replayed, &courses, None);
+        let score = score(&trial, replayed, &courses);
         let mut metrics = Vec::new();
-        for (index, it) in replayed.iter().enumerate() {
+        for (index, (it, courses)) in replayed.iter().zip(&courses).enumerate() {
+            let alone = Score::of(&trial, &[(index, courses)]);
             let profile = Profile::of(it, &self.sources[&it.question].history, &trial);
-            let mut alternatives = Alternatives::default();
-            if !it.is_dry_run && profile.seen.is_some() && score.runs() > 0 {
-                alternatives = Alternatives::around(it, &profile, trial.controller);
-            }
-            let mut spare = SPARE_REQUESTS;
-            for row in &mut alternatives.rows {
-                let all = self.play(it, &row.metric, &alternatives.schedules, &trial, &mut spare);
-                row.cells.extend(all.await.iter().map(|changed| {
-                    let its = self::score(&trial, replayed, &courses, Some((index, changed)));
-                    let is_open = |blank: &Blank| *blank <= Blank::NeedsInstant;
-                    (!its.uncounted.keys().any(is_open)).then(|| Cell::of(its))?
-                }));
-            }
+            let alternatives = match profile.seen.is_some() && alone.runs() > 0 {
+                true => self.alternatives(it, &profile, &trial).await,
+                false => Alternatives::default(),
+            };
             let diagnoses = self.diagnose(it, &profile, &trial.covered).await;
-            let alone = Score::of(&trial, &[(index, &courses[index])]);
             metrics.push(Shown { alone, profile, alternatives, diagnoses });
         }
         Tested { gate, places, covered: trial.covered, trouble, score, metrics }
+    }
+
+    async fn alternatives(
+        &mut self,
+        replayed: &Replayed,
+        profile: &Profile,
+        trial: &Trial<'_>,
+    ) -> Alternatives {
+        let mut all = Alternatives::around(replayed, profile, trial.controller);
+        let mut spare = SPARE_REQUESTS;
+        for row in &mut all.rows {
+            let played = self.play(replayed, &row.metric, &all.schedules, trial, &mut spare).await;
+            row.cells.extend(played.iter().map(|it| Cell::of(Score::of(trial, &[(0, it)]))));
+        }
+        all
     }
 
     async fn open(&mut self, gate: &Gate, time: Millis) {
@@ -216,26 +222,22 @@ impl Tester<'_> {
         let is_often_blank = (profile.empty + profile.nan) * 5 >= profile.results;
         let is_flat = profile.seen.is_some_and(|seen| seen.low == seen.high);
         let mut suspects = selectors(&replayed.question.query);
-        suspects.retain(|it| it.has_fallback || is_often_blank || profile.is_blank_at_end);
+        suspects.retain(|it| it.has_fallback || is_often_blank || profile.has_dried_up());
         suspects.truncate(if profile.results > 0 { MAX_DIAGNOSED } else { 0 });
         let diagnoses = suspects.into_iter().map(async |it| {
-            let is_mostly_blank = is_often_blank || it.has_fallback && is_flat;
-            let diagnosis = diagnose(self.client, &it, span, is_mostly_blank).await;
+            let symptoms = Symptoms {
+                is_mostly_blank: is_often_blank || it.has_fallback && is_flat,
+                may_have_gone: it.has_fallback || profile.has_dried_up(),
+            };
+            let diagnosis = diagnose(self.client, &it, span, symptoms).await;
             (it, diagnosis)
         });
         join_all(diagnoses).await
     }
 }
 
-/// `changed` stands in for one metric's courses.
-fn score(
-    trial: &Trial<'_>,
-    metrics: &[Replayed],
-    courses: &[Vec<Course>],
-    changed: Option<(usize, &Vec<Course>)>,
-) -> Score {
+fn score(trial: &Trial<'_>, metrics: &[Replayed], courses: &[Vec<Course>]) -> Score {
     let gating = courses.iter().enumerate().filter(|(index, _)| !metrics[*index].is_dry_run);
-    let gating = gating.map(|own| changed.filter(|it| it.0 == own.0).unwrap_or(own));
     let gating: Vec<_> = gating.map(|(index, courses)| (index, &courses[..])).collect();
     match courses.first().filter(|_| gating.is_empty()) {
         Some(dry) => Score::of(trial, &[(0, &Vec::from_iter(dry.iter().map(Course::as_dry_run)))]),

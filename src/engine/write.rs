@@ -7,6 +7,7 @@ use super::ratchet::{excuse, were_there};
 use super::settings::Engine;
 use super::world::World;
 use crate::argo::Object;
+use crate::rules::backtest::is_of_backtest;
 use crate::rules::rollout::invalid_rollout::is_about_the_workload;
 use crate::rules::{Finding, Level};
 
@@ -21,12 +22,14 @@ pub(crate) enum AtAdmission {
 }
 
 impl AtAdmission {
-    /// `None` if it is no denial.
+    /// `None` if it is no denial, or is one of `backtest`, which has nothing to do with admission.
     pub fn of(finding: &Finding) -> Option<Self> {
-        (finding.level == Level::Deny).then(|| match finding.rule {
-            rule if !rule.is_seen_at_admission() => Self::Unseen,
-            _ if is_capped(finding) => Self::Warns,
-            _ => Self::Blocks,
+        (finding.level == Level::Deny && !is_of_backtest(finding.rule)).then(|| {
+            match finding.rule {
+                rule if !rule.is_seen_at_admission() => Self::Unseen,
+                _ if is_capped(finding) => Self::Warns,
+                _ => Self::Blocks,
+            }
         })
     }
 }

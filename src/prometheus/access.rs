@@ -93,6 +93,12 @@ impl Access {
         self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
     }
 
+    /// A short value, such as a tenant's name, may well be part of a label by right.
+    pub(super) fn redacted_label(&self, label: String) -> String {
+        let mut long = self.secrets.iter().filter(|secret| secret.len() >= 2 * SHORTEST_SECRET);
+        if long.any(|secret| label.contains(secret)) { self.redacted(&label) } else { label }
+    }
+
     /// Where a redirect leads, if that is the same scheme, host and port.
     pub(super) fn within_origin(&self, location: &str) -> Option<String> {
         let place = |uri: &Uri| {

@@ -56,7 +56,7 @@ impl Client<'_> {
         fields.extend(selector.map(|selector| ("match[]", selector)));
         let body = self.call(path, &form(&fields), false).await?;
         let names: Vec<String> = self.open(&body)?.unwrap_or_default();
-        Ok(names.iter().map(|name| self.access.redacted(name)).collect())
+        Ok(names.into_iter().map(|name| self.access.redacted_label(name)).collect())
     }
 
     fn open<'b, T: Deserialize<'b>>(&self, body: &'b [u8]) -> Result<Option<T>, Trouble> {

@@ -81,6 +81,11 @@ impl FullReport {
         }
     }
 
+    /// The findings of the text format, alone.
+    pub fn render_findings(&self, colour: bool) -> String {
+        text::findings(self, colour)
+    }
+
     /// The closing lines of the text format, alone.
     pub fn render_summary(&self, colour: bool) -> String {
         text::summary(self, colour)

@@ -16,9 +16,13 @@ use crate::text::{is_unprintable, listed, printable};
 /// More objects than this are listed one to a line.
 const MAX_IN_A_LINE: usize = 3;
 
-pub fn render(full: &FullReport, colour: bool) -> String {
+pub fn findings(full: &FullReport, colour: bool) -> String {
     let findings = shared(&full.report.entries);
-    let findings = paragraphs(findings.iter().map(|it| finding(it, &full.rendering)), colour);
+    paragraphs(findings.iter().map(|it| finding(it, &full.rendering)), colour)
+}
+
+pub fn render(full: &FullReport, colour: bool) -> String {
+    let findings = findings(full, colour);
     let waivers = full.waivers.as_deref().filter(|all| !all.is_empty());
     let waivers = waivers.map(|all| inert(&waivers::table(all)) + "\n\n").unwrap_or_default();
     let compliance = Some(&full.compliance).filter(|all| !all.is_empty());

@@ -32,3 +32,14 @@ pub static INCIDENT_MISSED: Rule = Rule::new(
     include_str!("../../docs/rules/incident-missed.md"),
     &[],
 );
+
+pub fn is_of_backtest(rule: &Rule) -> bool {
+    [
+        &QUERY_FINDS_NOTHING,
+        &FALLBACK_HIDES_NO_DATA,
+        &FALSE_ABORTS,
+        &THRESHOLD_OUT_OF_REACH,
+        &INCIDENT_MISSED,
+    ]
+    .contains(&rule)
+}

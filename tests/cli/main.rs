@@ -3,6 +3,7 @@
 // Helpers that are not `#[test]` functions fail a test by panicking too.
 #![allow(clippy::unwrap_used)]
 
+mod backtest;
 mod cases;
 mod check_baseline;
 mod check_fix;

@@ -64,7 +64,7 @@ fn figure(tested: &Tested, metric: &Replayed, shown: &Shown, period: &Period) ->
     let chart = Scale::of(&shown.profile).map(|scale| svg::render(name, shown, &scale, period));
     let lines = prose::observations(metric, shown).join(" ");
     let query: Vec<_> = metric.question.query.trim().lines().map(escaped).collect();
-    let table = Table::of(tested, metric, shown);
+    let table = Table::of(metric, shown);
     format!(
         "<figure><figcaption><strong>{}</strong> <code>{}</code></figcaption>\n\
          <div>{}</div>\n<p>{}</p>\n{}\

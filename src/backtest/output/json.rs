@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::prose::PHASES;
+use super::prose::{PHASES, observations};
 use crate::backtest::choice::Place;
 use crate::backtest::gate::Replayed;
 use crate::backtest::judge::Blank;
@@ -115,7 +115,8 @@ fn gate(tested: &Tested, place: &Place, period: &Period) -> Value {
     })
 }
 
-fn metric(replayed: &Replayed, Shown { alone, profile, alternatives, .. }: &Shown) -> Value {
+fn metric(replayed: &Replayed, shown: &Shown) -> Value {
+    let Shown { alone, profile, alternatives, .. } = shown;
     let cells = alternatives.rows.iter().flat_map(|row| {
         row.cells.iter().zip(&alternatives.schedules).filter_map(move |(cell, schedule)| {
             let cell = cell.as_ref()?;
@@ -144,6 +145,7 @@ fn metric(replayed: &Replayed, Shown { alone, profile, alternatives, .. }: &Show
         "median": profile.median,
         "threshold": threshold.map(|it| it.level),
         "margin": threshold.zip(profile.healthy).map(|(it, seen)| it.margin(seen.worst(it))),
+        "notes": observations(replayed, shown),
         "alternatives": Value::from_iter(cells),
     })
 }

@@ -11,6 +11,8 @@ use crate::backtest::score::{Detection, Reason};
 use crate::backtest::tester::{Backtest, Shown, Tested};
 use crate::backtest::words::{formatted, lasting, number, percent, rounded, time};
 use crate::prometheus::HOUR;
+use crate::report::Report;
+use crate::rules::Level;
 use crate::text::{counted, listed, printable, quoted, shell_word};
 
 pub(super) const PHASES: [Phase; 4] =
@@ -44,6 +46,22 @@ pub(super) fn stretch(span: &Span) -> String {
 }
 
 impl Backtest {
+    pub(super) fn summary(&self, report: &Report) -> String {
+        let replayed = self.gates.iter().filter(|it| it.score.runs() > 0).count();
+        let levels = [(Level::Deny, "denial"), (Level::Warn, "warning")];
+        let counts = levels.map(|(level, noun)| (report.count(level), noun)).into_iter();
+        let counts = counts.chain([(report.errors.len(), "error")]).filter(|it| it.0 > 0);
+        let found = listed(&Vec::from_iter(counts.map(|(count, noun)| counted(count, noun))), 3);
+        let waived = Some(report.omitted.waived).filter(|count| *count > 0);
+        format!(
+            "Replayed {replayed} of {} with {}: {}{}.",
+            counted(self.gates.len(), "gate"),
+            counted(self.requests, "request"),
+            if found.is_empty() { "no problems" } else { &found },
+            waived.map(|count| format!(" ({count} waived)")).unwrap_or_default(),
+        )
+    }
+
     pub(super) fn setting(&self) -> String {
         format!(
             "{} UTC, a run every {}, on {} and Argo Rollouts {}",
@@ -126,10 +144,12 @@ impl Tested {
                 let [from, to] = [*hours.start(), *hours.end()].map(|it| formatted(it, "%H:%M"));
                 format!("from {from} to {to} on {days} days")
             }
-            None => {
-                let episodes = reason.episodes(HOUR.max(period.every));
-                format!("at {}", listed(&Vec::from_iter(episodes.iter().map(stretch)), 2))
-            }
+            None => match &reason.episodes(HOUR.max(period.every))[..] {
+                all @ [_, _, .., last] => {
+                    format!("in {} spells, the last at {}", all.len(), stretch(last))
+                }
+                few => format!("at {}", listed(&Vec::from_iter(few.iter().map(stretch)), 2)),
+            },
         };
         let (runs, name) = (counted(reason.times.len(), "run"), self.name_of(reason.metric));
         format!("{runs} stopped by {} in {name}, {when}", cause(reason.cause))
@@ -245,6 +265,12 @@ pub(super) fn observations(metric: &Replayed, shown: &Shown) -> Vec<String> {
             percent(rate)
         ));
     }
+    lines.extend(alone.uncounted.keys().filter(|_| metric.is_dry_run).find_map(
+        |blank| match blank {
+            Blank::Unanswered(why) => Some(format!("Some results are lacking: {why}.")),
+            _ => None,
+        },
+    ));
     lines.extend(diagnoses.iter().filter_map(|(selector, diagnosis)| match diagnosis {
         Ok(Diagnosis::NoFailures) if selector.has_fallback => Some(format!(
             "Its fallback stands for a healthy zero: {} has series, and none of failures.",

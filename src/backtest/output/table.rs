@@ -4,7 +4,7 @@ use crate::assess::Schedule;
 use crate::backtest::alternatives::Cell;
 use crate::backtest::gate::Replayed;
 use crate::backtest::score::Detection;
-use crate::backtest::tester::{Shown, Tested};
+use crate::backtest::tester::Shown;
 use crate::backtest::words::{lasting, percent};
 use crate::prometheus::{Millis, millis};
 
@@ -36,12 +36,12 @@ impl Cell {
 }
 
 impl Table {
-    pub fn of(tested: &Tested, metric: &Replayed, shown: &Shown) -> Option<Self> {
+    pub fn of(metric: &Replayed, shown: &Shown) -> Option<Self> {
         let (schedules, rows) = (&shown.alternatives.schedules, &shown.alternatives.rows);
         let rank = |(cell, schedule): (&Option<Cell>, &Schedule)| {
             Some((cell.as_ref()?.false_aborts, cell.as_ref()?.time_to_detect(schedule)?))
         };
-        let has_incidents = !tested.score.detections.is_empty();
+        let has_incidents = !shown.alone.detections.is_empty();
         let ranks = rows.iter().flat_map(|row| row.cells.iter().zip(schedules).filter_map(rank));
         let best = ranks.min().filter(|_| has_incidents);
         let known = rows.iter().filter(|row| row.cells.iter().any(Option::is_some));
@@ -60,8 +60,8 @@ impl Table {
         });
         let limit = |it: &Schedule| format!("failureLimit {}", it.failure_limit());
         let caption = match has_incidents {
-            true => "The gate's false aborts, and its time to detect an incident",
-            false => "The gate's false aborts, and its time to detect a release that always fails",
+            true => "This metric's false aborts, and its time to detect an incident",
+            false => "This metric's false aborts, and its time to stop a release that always fails",
         };
         let table =
             Self { caption, head: schedules.iter().map(limit).collect(), rows: known.collect() };

@@ -10,8 +10,8 @@ use crate::backtest::period::Period;
 use crate::backtest::profile::{COLUMNS, Extent, Profile};
 use crate::backtest::tester::{Backtest, Shown, Tested};
 use crate::backtest::words::number;
+use crate::report::FullReport;
 use crate::report::terminal::{BOLD, DIM, PLAIN, Page};
-use crate::report::{Format, FullReport};
 use crate::text::printable;
 
 const WIDTH: usize = 70;
@@ -45,7 +45,9 @@ pub(crate) fn render(backtest: &Backtest, report: &FullReport, colour: bool) -> 
         gate(&mut page, tested, &backtest.period);
     }
     page.gap();
-    page.text + &report.render(Format::Text, colour)
+    let mut ending = Page::new(colour);
+    ending.paragraph(0, &backtest.summary(&report.report), BOLD);
+    page.text + &report.render_findings(colour) + &ending.text
 }
 
 fn gate(page: &mut Page, tested: &Tested, period: &Period) {
@@ -103,9 +105,7 @@ fn metric(
         page.cells(&" ".repeat(9), &axis(period));
     }
     prose::observations(replayed, shown).iter().for_each(|line| page.paragraph(2, line, PLAIN));
-    if let Some(table) =
-        Table::of(tested, replayed, shown).filter(|_| tested.is_worth_tuning(shown))
-    {
+    if let Some(table) = Table::of(replayed, shown).filter(|_| tested.is_worth_tuning(shown)) {
         page.gap();
         alternatives(page, &table);
     }
@@ -133,6 +133,12 @@ fn plot(profile: &Profile, scale: &Scale) -> Vec<(String, Vec<Cell>)> {
             _ => ("│".to_owned(), (' ', PLAIN)),
         };
         let cell = |bar: &Option<(usize, Style)>| match *bar {
+            // Bars would hide all of a lower threshold.
+            Some((eighths, style))
+                if style == BLUE && background == THRESHOLD && eighths > 8 * (row + 1) =>
+            {
+                THRESHOLD
+            }
             Some((eighths, style)) if eighths > 8 * row => {
                 (EIGHTHS[(eighths - 8 * row).min(8)], style)
             }
