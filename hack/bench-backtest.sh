@@ -30,14 +30,14 @@ backtest() {
 
 # One curl, on one connection.
 bare() {
-  local query from to requests=()
+  local query from to calls=()
   for query in "${queries[@]}"; do
     for ((from = end - days * 86400; from < end; from = to)); do
       to=$((from + 604800 < end ? from + 604800 : end))
-      requests+=(--next --fail --noproxy '*' --data "query=$query&start=$from&end=$to&step=60" "$url/api/v1/query_range")
+      calls+=(--next --fail --noproxy '*' --data "query=$query&start=$from&end=$to&step=60" "$url/api/v1/query_range")
     done
   done
-  get "${requests[@]:1}"
+  get "${calls[@]:1}"
 }
 
 days=1

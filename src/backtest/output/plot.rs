@@ -2,7 +2,7 @@
 
 use crate::backtest::period::Period;
 use crate::backtest::profile::Profile;
-use crate::backtest::words::formatted;
+use crate::backtest::words::{formatted, number};
 use crate::prometheus::{DAY, Grid, HOUR, MINUTE, Millis};
 
 /// A threshold further off than this many times the results' size would flatten them.
@@ -41,6 +41,16 @@ impl Scale {
     /// From 0 at the bottom to 1 at the top.
     pub fn share(&self, value: f64) -> f64 {
         ((value - self.low) / (self.high - self.low)).clamp(0.0, 1.0)
+    }
+
+    /// It says where results go beyond the scale.
+    pub fn label(&self, edge: f64, profile: &Profile) -> String {
+        let sign = match profile.seen {
+            Some(seen) if edge == self.high && seen.high > edge => "≥",
+            Some(seen) if edge == self.low && seen.low < edge => "≤",
+            _ => "",
+        };
+        format!("{sign}{}", number(edge))
     }
 
     pub fn shows(&self, value: f64) -> bool {

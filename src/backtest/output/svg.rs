@@ -62,8 +62,17 @@ pub(super) fn render(name: &str, shown: &Shown, scale: &Scale, period: &Period) 
             "<path class=\"{line}\" d=\"M{LEFT} {y}H{RIGHT:.0}\"/>\
              <text class=\"{label} end\" x=\"{}\" y=\"{y}\">{}</text>\n",
             LEFT - 6.0,
-            number(value),
+            if line == "limit" { number(value) } else { scale.label(value, profile) },
             y = y(value),
+        );
+    }
+    if let Some(far) = profile.threshold().filter(|it| !scale.shows(it.level)) {
+        let (arrow, y) =
+            if far.level > scale.high { ('↑', TOP + 10.0) } else { ('↓', BASE - 10.0) };
+        svg += &format!(
+            "<text class=\"limit\" x=\"{}\" y=\"{y}\">{arrow} threshold {}, off the chart</text>\n",
+            LEFT + 6.0,
+            number(far.level),
         );
     }
     for (class, is_false) in [("good", false), ("bad", true)] {

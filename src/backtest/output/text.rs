@@ -128,8 +128,8 @@ fn plot(profile: &Profile, scale: &Scale) -> Vec<(String, Vec<Cell>)> {
     let rows = (0..ROWS).rev().map(|row| {
         let (label, background) = match level {
             Some((level, its_row)) if its_row == row => (number(level) + "╌", THRESHOLD),
-            _ if row == ROWS - 1 => (number(scale.high) + "┤", (' ', PLAIN)),
-            _ if row == 0 => (number(scale.low) + "┤", (' ', PLAIN)),
+            _ if row == ROWS - 1 => (scale.label(scale.high, profile) + "┤", (' ', PLAIN)),
+            _ if row == 0 => (scale.label(scale.low, profile) + "┤", (' ', PLAIN)),
             _ => ("│".to_owned(), (' ', PLAIN)),
         };
         let cell = |bar: &Option<(usize, Style)>| match *bar {
