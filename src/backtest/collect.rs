@@ -11,6 +11,8 @@ use crate::promql::{self, Kind, Order, Query};
 
 /// How often a slice that fails is cut into quarters.
 const MAX_SPLITS: u32 = 3;
+/// Of so few times, those that are needed cost less one by one than a search for the fault.
+const FEW_TIMES: i64 = 64;
 /// The values kept of one query: 128 MiB.
 const MAX_VALUES: usize = 16 << 20;
 /// A `rangeQuery` with more points than this is sent as Argo sends it.
@@ -119,6 +121,7 @@ impl Source {
                 Some(answers) => return answers,
                 None => Answer::Unsettled,
             },
+            Err(Trouble::Failed(_)) if times.points() <= FEW_TIMES => Answer::Unsettled,
             Err(Trouble::Failed(_) | Trouble::TooLarge(_))
                 if splits < MAX_SPLITS && times.points() > 1 =>
             {

@@ -223,6 +223,7 @@ fn credentials_are_sent_and_never_printed() {
 }
 
 #[test]
+#[allow(deprecated, reason = "the one provider that is built in will do")]
 fn a_ca_file_makes_its_server_trusted_and_no_other() {
     let [own, other] =
         [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap());
