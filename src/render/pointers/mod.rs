@@ -4,6 +4,7 @@ mod application_set;
 mod argo_cd;
 mod flux;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
@@ -46,10 +47,17 @@ pub(super) fn targets_in(
         for (index, object) in text.documents().unwrap_or_default().iter().enumerate() {
             let document = Some(index);
             let pointer = Pointer { file, document, object, top, repositories, is_input, library };
-            targets.extend(pointer.targets());
+            targets.extend(pointer.targets().into_iter().map(|target| (target, *file)));
         }
     }
-    targets
+    // Each cluster's folder often has an object of the same name.
+    let mut uses = HashMap::<_, usize>::new();
+    targets.iter().for_each(|(target, _)| *uses.entry(target.name.clone()).or_default() += 1);
+    let apart = |(target, file): (Target, _)| match uses.get(&target.name) {
+        Some(1) => target,
+        _ => Target { name: format!("{} of {}", target.name, library.name(file)), ..target },
+    };
+    targets.into_iter().map(apart).collect()
 }
 
 struct Pointer<'a> {

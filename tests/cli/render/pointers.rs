@@ -88,6 +88,10 @@ fn a_folder_of_plain_files_needs_no_program() {
         .with("shop/a.yaml", template("a", &["failureLimit: ${MOST}"]))
         .with("eu.yaml", flux("kustomize", "Kustomization", spec));
     assert_eq!(files.findings("."), ["deny cannot-fail shop/a.yaml:8"]);
+
+    files.write("us.yaml", files.read("eu.yaml"));
+    let names = ["eu", "us"].map(|file| format!("shop (Kustomization eu) of {file}.yaml"));
+    assert_eq!(files.run("check . --format json").json()["findings"][0]["targets"], json!(names));
 }
 
 #[test]
