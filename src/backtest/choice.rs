@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::gate::{Cut, Gate, Parts};
 use crate::argo::{
     Arg, ArgValue, Args, Controller, FieldPath, Kind, Merged, Object, ObjectRef, Overlay, Rollout,
-    Site, SiteKind, Template, TemplateRef, Version,
+    Site, SiteKind, Template, TemplateRef, Templates, Version,
 };
 use crate::assess::release::{GateEnd, Happening, Options, Release, Scenario};
 use crate::check::{Input, Key};
@@ -113,7 +113,7 @@ impl Choice<'_> {
             chosen.notes.push(Notice::new(note));
         }
         for (index, site) in rollout.sites().iter().enumerate() {
-            let merged = Merged::of(&site.references, &rollout.id.namespace, world.templates);
+            let merged = self.merged(&site.references, &rollout.id.namespace, world.templates);
             let has = |name| merged.templates().any(|template| template.id.name == name);
             if site.references.is_empty() || !self.template.is_none_or(has) {
                 continue;
@@ -134,10 +134,7 @@ impl Choice<'_> {
             template_name: id.name.clone(),
             cluster_scope: !id.kind.is_namespaced(),
         }];
-        let mut merged = Merged::of(&itself, &id.namespace, &Overlay(own, world.templates));
-        if self.engine.version.best_guess() < Version::V1_7 {
-            merged.members.truncate(1);
-        }
+        let merged = self.merged(&itself, &id.namespace, &Overlay(own, world.templates));
         // With no caller to say so, only the name tells.
         let declared = merged.templates().flat_map(|template| &template.spec.args);
         let hashes = declared.filter(|arg| is_passed_a_hash(arg) || may_hold_hash(arg, &merged));
@@ -146,6 +143,15 @@ impl Choice<'_> {
         gate.cut = self.cut(&gate, None);
         let place = Place { key, object: id.clone(), path: FieldPath::of("spec"), site: None };
         chosen.add(gate, place, &merged);
+    }
+
+    fn merged(&self, references: &[TemplateRef], namespace: &str, all: &dyn Templates) -> Merged {
+        let mut merged = Merged::of(references, namespace, all);
+        if self.engine.version.best_guess() < Version::V1_7 {
+            merged.members.retain(|member| member.parent.is_none());
+            merged.unresolved.retain(|missing| missing.parent.is_none());
+        }
+        merged
     }
 
     fn gate(

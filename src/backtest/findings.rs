@@ -185,7 +185,10 @@ pub(super) fn of_query(metric: &Replayed, shown: &Shown) -> Vec<Finding> {
     }
     let is_explained = !diagnoses.is_empty() && diagnoses.iter().all(|(_, it)| it.is_ok());
     let is_always_empty = is_always_blank && profile.nan == 0;
-    if findings.is_empty() && is_always_empty && (stops || !is_explained && !metric.question.query.contains("absent")) {
+    if findings.is_empty()
+        && is_always_empty
+        && (stops || !is_explained && !metric.question.query.contains("absent"))
+    {
         let why = match is_explained {
             true => "each selector has series, but a comparison or a join drops them all",
             false => "its query was empty at every time",

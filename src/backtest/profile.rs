@@ -45,6 +45,7 @@ pub(super) struct Profile {
     pub results: usize,
     pub empty: usize,
     pub nan: usize,
+    pub infinite: usize,
     /// How many of the last results are blank, and the most in a row before that.
     blanks_in_a_row: (usize, usize),
     /// What the server says where it refuses the query.
@@ -78,7 +79,7 @@ impl Profile {
             for (time, answer) in history.answers.iter().filter(|it| usual.index_of(it.0).is_some())
             {
                 let Some(values) = judge.seen(answer) else { continue };
-                profile.add(*time, values, trial);
+                profile.add(*time, usual.step, values, trial);
                 typical.extend(
                     values.iter().step_by(values.len() / 8 + 1).filter(|it| it.is_finite()),
                 );
@@ -92,20 +93,24 @@ impl Profile {
         profile
     }
 
-    fn add(&mut self, time: Millis, values: &[f64], trial: &Trial<'_>) {
+    fn add(&mut self, time: Millis, step: Millis, values: &[f64], trial: &Trial<'_>) {
         let finite = values.iter().filter(|value| value.is_finite());
         let extent = finite.map(|&it| Some(Extent { low: it, high: it })).fold(None, Extent::join);
         let has_nan = values.iter().any(|value| value.is_nan());
         self.results += 1;
         self.empty += usize::from(values.is_empty());
         self.nan += usize::from(has_nan);
+        self.infinite += usize::from(values.iter().any(|value| value.is_infinite()));
         let (last, before) = self.blanks_in_a_row;
         let is_blank = values.iter().all(|value| value.is_nan());
         self.blanks_in_a_row = if is_blank { (last + 1, before) } else { (0, before.max(last)) };
         self.seen = Extent::join(self.seen, extent);
-        let column = &mut self.columns[trial.period.column(time, COLUMNS)];
-        column.extent = Extent::join(column.extent, extent);
-        column.has_blank |= values.is_empty() || has_nan;
+        // In a short period, one result stands for several columns.
+        let [first, next] = [time, time + step].map(|it| trial.period.column(it, COLUMNS));
+        for column in &mut self.columns[first..next.max(first + 1)] {
+            column.extent = Extent::join(column.extent, extent);
+            column.has_blank |= values.is_empty() || has_nan;
+        }
         let is_healthy = trial.incidents_in(time..=time).next().is_none();
         self.healthy = Extent::join(self.healthy, extent.filter(|_| is_healthy));
     }

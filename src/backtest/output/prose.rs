@@ -148,7 +148,7 @@ impl Tested {
                 all @ [_, _, .., last] => {
                     format!("in {} spells, the last at {}", all.len(), stretch(last))
                 }
-                few => format!("at {}", listed(&Vec::from_iter(few.iter().map(stretch)), 2)),
+                few => listed(&Vec::from_iter(few.iter().map(stretch)), 2),
             },
         };
         let (runs, name) = (counted(reason.times.len(), "run"), self.name_of(reason.metric));
@@ -239,7 +239,9 @@ pub(super) fn observations(metric: &Replayed, shown: &Shown) -> Vec<String> {
             [low, high, median] => format!("{low} to {high}, median {median}"),
         }
     }));
-    let blanks = [(profile.empty, "empty"), (profile.nan, "NaN")].into_iter().filter(|it| it.0 > 0);
+    let blanks = [(profile.empty, "empty"), (profile.nan, "NaN"), (profile.infinite, "infinite")]
+        .into_iter()
+        .filter(|it| it.0 > 0);
     kinds.extend(blanks.map(|(count, what)| format!("{} {what}", share(count))));
     let mut lines =
         Vec::from_iter((!kinds.is_empty()).then(|| format!("Results: {}.", kinds.join("; "))));

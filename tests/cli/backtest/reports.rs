@@ -133,6 +133,12 @@ fn the_page_has_a_chart_of_each_metric_and_loads_nothing() {
 }
 
 #[test]
+fn the_chart_of_a_short_period_is_one_unbroken_line() {
+    let page = run(&gate("noise", "result[0] < 0.9"), &format!("{} --format html", last(1))).stdout;
+    assert_eq!(page.matches("<path class=\"results\"").count(), 1);
+}
+
+#[test]
 fn labels_from_the_server_stay_text() {
     for format in ["text", "json", "html"] {
         let outcome = run(
