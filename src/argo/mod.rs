@@ -16,7 +16,6 @@ mod merge;
 mod metadata;
 mod metric;
 mod name;
-#[allow(dead_code, unused_imports)]
 pub(crate) mod neighbour;
 mod object;
 mod object_ref;
@@ -28,11 +27,9 @@ pub(crate) mod pod_fault;
 mod pod_spec;
 mod probe;
 pub mod provider;
-#[allow(dead_code)]
 pub(crate) mod references;
 mod replica_set;
 pub mod rollout;
-#[allow(dead_code)]
 pub(crate) mod routers;
 pub(crate) mod selector;
 mod shape;

@@ -162,15 +162,15 @@ impl<'a> Around<'a> {
         self.gather(kind, [By::Kind])
     }
 
-    /// One whose name is this with a prefix, a suffix or a typo, and is not among `taken`.
+    /// A certain one that `fits`, and whose name is this with a prefix, a suffix or a typo.
     pub fn named_like(
         &self,
         kind: NeighbourKind,
         name: &str,
-        taken: &[&str],
-    ) -> Option<Near<'a, Neighbour>> {
+        fits: impl Fn(&Neighbour) -> bool,
+    ) -> Option<&'a Neighbour> {
         let mut candidates = self.some::<Neighbour>(kind);
-        candidates.retain(|it| it.name != name && !taken.contains(&it.name.as_str()));
+        candidates.retain(|it| it.is_certain && fits(it.object));
         let is_renamed = |other: &str| {
             other.match_indices(name).any(|(start, _)| {
                 let (before, after) = (&other[..start], &other[start + name.len()..]);
@@ -181,7 +181,7 @@ impl<'a> Around<'a> {
         let names = || candidates.iter().map(|it| it.object.name.as_str());
         let like = names().filter(|other| is_renamed(other)).min_by_key(|other| other.len());
         let like = like.or_else(|| near_miss(name, names()))?;
-        candidates.into_iter().find(|it| it.name == like)
+        candidates.iter().map(|it| it.object).find(|it| it.name == like)
     }
 
     /// The Rollouts of this file that name the Service. Those of other files may be alternatives.

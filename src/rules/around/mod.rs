@@ -5,6 +5,7 @@ pub(super) mod neighbour_not_found;
 pub(super) mod route_mismatch;
 pub(super) mod service_mismatch;
 pub(super) mod service_taken;
+mod stand_in;
 pub(super) mod workload_mismatch;
 
 use super::{Finding, Level};

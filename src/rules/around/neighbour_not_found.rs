@@ -1,9 +1,8 @@
 //! A Service, route or Deployment that a Rollout names, and that does not exist.
 
+use super::stand_in::stand_in;
 use super::{REFUSED, found};
-use crate::argo::neighbour::{
-    Around, HttpRoute, MeshService, Near, Neighbour, NeighbourKind, Sought, VirtualService,
-};
+use crate::argo::neighbour::{Around, MeshService, Neighbour, NeighbourKind, Sought};
 use crate::argo::references::Reference;
 use crate::argo::{Kind, Rollout, fits_in_a_name, is_unrendered};
 use crate::rules::renaming::{is_renaming, teach_kustomize};
@@ -35,19 +34,14 @@ fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) 
     for (reference, around, is_fact) in missing.take(MAX_REPORTED) {
         let Reference { kind, name, .. } = *reference;
         let fellows = Vec::from_iter(all.iter().filter(|it| it.kind == kind).map(|it| it.name));
-        let own = serving(rollout, around, kind)
-            .into_iter()
-            .find(|it| !fellows.contains(&it.name.as_str()));
-        let alike = around.named_like(kind, name, &fellows).filter(|it| it.is_certain);
-        // In a cluster, as in a large file, a like name is as often another team's.
-        let alike = alike.map(|it| it.object).filter(|_| !is_fact || own.is_some());
+        let meant = stand_in(rollout, around, reference, &fellows);
         let fellow = || {
             fellows
                 .iter()
                 .filter_map(|it| around.find::<Neighbour>(kind, it).found())
                 .find(|it| it.is_certain)
         };
-        let other = alike.or(own).or_else(|| Some(fellow()?.object));
+        let other = meant.or_else(|| Some(fellow()?.object));
         let state = match other {
             _ if around.is_in_cluster() => "does not exist".to_owned(),
             _ if is_fact => "is neither in the input nor in the cluster".to_owned(),
@@ -66,7 +60,7 @@ fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) 
             true => format!("Without it, {REFUSED}"),
             false => "Without it, Argo cannot set a weight, and the release hangs.".to_owned(),
         };
-        let fix = match alike.or(own) {
+        let fix = match meant {
             Some(other) if is_renaming(&rollout.id.name, name, &other.name) => {
                 teach_kustomize(kind.api().kind, Kind::Rollout, &reference.name_path())
             }
@@ -102,36 +96,6 @@ fn is_validated(rollout: &Rollout, reference: &Reference<'_>) -> bool {
             of_alb.is_empty() || of_alb.iter().any(|it| it.name == reference.name)
         }
         _ => true,
-    }
-}
-
-/// Those of a kind that lead to the Rollout's pods, whatever their names.
-fn serving<'a>(
-    rollout: &'a Rollout,
-    around: Around<'a>,
-    kind: NeighbourKind,
-) -> Vec<&'a Neighbour> {
-    fn certain<'a, V>(all: Vec<Near<'a, V>>, fits: impl Fn(&V) -> bool) -> Vec<&'a Neighbour> {
-        let all = all.into_iter().filter(|it| it.is_certain && fits(it.view));
-        all.map(|it| it.object).filter(|it| it.owner_kind.is_none()).collect()
-    }
-    let [stable, _] = rollout.split_services().unwrap_or_default();
-    match kind {
-        NeighbourKind::Service => {
-            around.pod_labels(rollout).map_or_else(Vec::new, |(labels, _)| {
-                certain(around.services_selecting(&labels.iter().collect()), |_| true)
-            })
-        }
-        _ if stable.is_empty() => Vec::new(),
-        NeighbourKind::Ingress => certain(around.ingresses_to(stable), |_| true),
-        NeighbourKind::VirtualService => certain(around.some(kind), |it: &VirtualService| {
-            let routes = [&it.http, &it.tls, &it.tcp].into_iter().flatten().flatten();
-            routes.flat_map(|route| &route.destinations).any(|it| it.to.service() == stable)
-        }),
-        NeighbourKind::HttpRoute => {
-            certain(around.some(kind), |it: &HttpRoute| it.backends().any(|name| name == stable))
-        }
-        _ => Vec::new(),
     }
 }
 

@@ -116,11 +116,13 @@ fn a_service_has_one_rollout() {
 #[test]
 fn absence_from_files_needs_a_sign() {
     let rollout = named("shop", "stableService: shop-live");
-    for bystander in [service("redis", "app: redis"), service("'${APP}-live'", "app: shop")] {
+    for bystander in
+        [service("shop-live-redis", "app: redis"), service("'${APP}-live'", "app: shop")]
+    {
         findings(&(rollout.clone() + &bystander)).assert_lacks("neighbour-not-found");
     }
-    for (name, app) in [("eu-shop-live", "eu"), ("shop-lvie", "eu"), ("web", "shop")] {
-        let found = findings(&(rollout.clone() + &service(name, &format!("app: {app}"))));
+    for (name, selector) in [("eu-shop-live", ""), ("shop-lvie", ""), ("web", "app: shop")] {
+        let found = findings(&(rollout.clone() + &service(name, selector)));
         assert_says(found.one("neighbour-not-found", Level::Warn), &format!("\"{name}\""));
     }
     let half =
