@@ -11,6 +11,9 @@ use super::{Decision, Outcome, Pardon, SkipRecord, message};
 use crate::rules::{Edit, Level};
 use crate::text::{printable, shortened};
 
+/// Holds a reply with a finding or two.
+const USUAL_LENGTH: usize = 1000;
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Envelope<'a> {
@@ -67,8 +70,9 @@ pub(crate) fn response_with(uid: &str, decision: &Decision, skip: Option<&SkipRe
         patch,
         audit_annotations,
     };
-    serde_json::to_vec(&Envelope { api_version: API_VERSION, kind: "AdmissionReview", response })
-        .unwrap_or_default()
+    let envelope = Envelope { api_version: API_VERSION, kind: "AdmissionReview", response };
+    let mut json = Vec::with_capacity(USUAL_LENGTH);
+    serde_json::to_writer(&mut json, &envelope).map(|()| json).unwrap_or_default()
 }
 
 fn json_patch(edits: &[Edit]) -> Option<String> {

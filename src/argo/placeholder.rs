@@ -12,12 +12,17 @@ pub fn has_placeholder(text: &str) -> bool {
 pub fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     let mut position = 0;
     std::iter::from_fn(move || {
-        let start = position + text.get(position..)?.find("{{")?;
+        let start = position + find_pair(text.get(position..)?, b"{{")?;
         let inside = &text[start + 2..];
-        let name = inside.split("}}").next().unwrap_or(inside);
+        let name = find_pair(inside, b"}}").map_or(inside, |end| &inside[..end]);
         position = (start + name.len() + 4).min(text.len());
         Some((start..position, name.trim()))
     })
+}
+
+/// `str::find` takes longer to prepare its search than this takes to go through a metric.
+fn find_pair(text: &str, pair: &[u8; 2]) -> Option<usize> {
+    text.as_bytes().array_windows().position(|window| window == pair)
 }
 
 /// The name of each arg that the text refers to.

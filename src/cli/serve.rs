@@ -16,7 +16,7 @@ use super::tls_args::TlsArgs;
 use crate::argo::{GoDuration, Version};
 use crate::certs::Source;
 use crate::cluster::Api;
-use crate::server::{self, AuditSettings, Log, Settings};
+use crate::server::{self, AuditSettings, JsonLog, Log, Settings};
 
 /// Reviews take microseconds; more threads than this would only cost memory.
 const MAX_THREADS: usize = 4;
@@ -167,10 +167,10 @@ fn start_log(format: LogFormat, level: LevelFilter) -> std::io::Result<()> {
     Log::start()?;
     // Libraries log the errors that we explain ourselves, and at debug the objects that we must not log.
     let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
-    let lines = tracing_subscriber::fmt::layer().with_writer(|| Log).with_target(false);
+    let text = tracing_subscriber::fmt::layer().with_writer(|| Log).with_target(false);
     let lines = match format {
-        LogFormat::Text => lines.with_ansi(std::io::stderr().is_terminal()).boxed(),
-        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+        LogFormat::Text => text.with_ansi(std::io::stderr().is_terminal()).boxed(),
+        LogFormat::Json => JsonLog(|| Log).boxed(),
     };
     tracing_subscriber::registry().with(ours).with(lines).init();
     // The default hook writes to standard error itself, and would wait there.

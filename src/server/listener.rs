@@ -95,12 +95,12 @@ impl Listener {
                 connection: Arc::clone(&connection),
                 watcher: graceful.watcher(),
             };
-            let tls = tls.clone();
+            let mut session = tokio::spawn(session.run(stream, tls.clone()));
+            // A task of its own, so that the timers are not polled at every request.
             tokio::spawn(async move {
                 tokio::select! {
-                    biased;
-                    () = session.run(stream, tls) => {}
-                    () = connection.outstayed() => {}
+                    _ = &mut session => {}
+                    () = connection.outstayed() => session.abort(),
                 }
                 connections.close(&connection);
             });
@@ -151,7 +151,8 @@ impl<H: Handler> Session<H> {
             Box::pin(handle(request, Arc::clone(&connection), now)).map(Ok::<_, Infallible>)
         });
         let mut builder = Builder::new(TokioExecutor::new());
-        builder.http1().max_buf_size(MAX_HEADERS);
+        // A reply is small, and one piece is quicker to encrypt than two.
+        builder.http1().max_buf_size(MAX_HEADERS).writev(false);
         builder
             .http2()
             .max_concurrent_streams(MAX_STREAMS_PER_CONNECTION)

@@ -9,6 +9,7 @@ mod connections;
 mod deadlines;
 mod decide;
 mod heavy;
+mod json_log;
 pub mod limits;
 mod listener;
 mod log;
@@ -24,6 +25,7 @@ mod unchecked;
 mod webhook;
 
 pub use auditor::AuditSettings;
+pub(crate) use json_log::JsonLog;
 pub use listener::Listener;
 pub(crate) use log::Log;
 pub(crate) use run::run_with;

@@ -191,7 +191,8 @@ fn is_only_an_arg(text: &str) -> bool {
 
 /// As far as Go's `url.Parse` is certain to agree on a no.
 fn is_url(text: &str) -> bool {
-    let Some((scheme, rest)) = text.split_once("://") else { return false };
+    let Some((scheme, rest)) = text.split_once(':') else { return false };
+    let Some(rest) = rest.strip_prefix("//") else { return false };
     let host = rest.split(['/', '?', '#']).next().unwrap_or_default();
     let before_fragment = text.split('#').next().unwrap_or_default();
     scheme.starts_with(|c: char| c.is_ascii_alphabetic())

@@ -1,7 +1,5 @@
 //! Two metrics of one run that share a name.
 
-use std::collections::HashMap;
-
 use crate::rules::{Check, Findings, Level, MetricScope, Rule, RunScope};
 use crate::text::quoted;
 
@@ -13,14 +11,10 @@ pub static RULE: Rule = Rule::new(
 );
 
 fn check(run: &RunScope<'_>, findings: &mut Findings) {
-    let mut by_name: HashMap<&str, Vec<&MetricScope<'_>>> = HashMap::new();
-    for scope in &run.metrics {
-        by_name.entry(&scope.metric.name).or_default().push(scope);
-    }
-    let mut clashes: Vec<_> = by_name.into_iter().filter(|(_, scopes)| scopes.len() > 1).collect();
-    clashes.sort_by_key(|(name, _)| *name);
+    let mut by_name: Vec<&MetricScope<'_>> = run.metrics.iter().collect();
+    by_name.sort_by_key(|scope| &scope.metric.name);
 
-    for (name, scopes) in clashes {
+    for scopes in by_name.chunk_by(|one, next| one.metric.name == next.metric.name) {
         let [first, second, ..] = scopes[..] else { continue };
         let (one, other) = (&first.member.template.id, &second.member.template.id);
         let places = if one == other { String::new() } else { format!(", in {one} and {other}") };
@@ -29,7 +23,7 @@ fn check(run: &RunScope<'_>, findings: &mut Findings) {
              Argo refuses the run, so the release cannot go ahead; in one template, the clash also \
              breaks the controller's /metrics page.",
             scopes.len(),
-            quoted(name),
+            quoted(&first.metric.name),
         );
         let finding =
             findings.add(second.path().at("name"), message, "give each metric a name of its own");
