@@ -8,7 +8,7 @@ mod routes;
 mod views;
 mod wanted;
 
-pub(crate) use around::{Around, Coverage, Near, Sought};
+pub(crate) use around::{Around, Near, Sought};
 pub(crate) use index::{InFile, Listing, Neighbours};
 pub(crate) use kind::NeighbourKind;
 pub(crate) use object::{Neighbour, View};
