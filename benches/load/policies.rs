@@ -5,12 +5,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::client::{Request, load};
-use crate::target::{Target, cluster_for_the_mix};
+use crate::target::{EVERY_RULE_ON, Target, cluster_for_the_mix};
 use crate::workload::{NAMESPACES, plain_rollout, review};
 
 const ROUNDS: usize = 15;
 
-/// No two ask the same, so no answer serves two of them.
+/// They require one template, and no two allow the same args, traffic or limit.
 fn policy(n: usize) -> Value {
     json!({
         "name": format!("policy-{n}"),
@@ -26,7 +26,8 @@ fn policy(n: usize) -> Value {
 pub fn run(other_build: Option<&str>) {
     let cluster = cluster_for_the_mix();
     let strict = Target::guard(&cluster);
-    strict.reload(&json!({"policies": (0..10).map(policy).collect::<Value>()}).to_string());
+    let policies: Value = (0..10).map(policy).collect();
+    strict.reload(&format!("{EVERY_RULE_ON}policies: {policies}"));
     let mut targets = vec![("No policy", Target::guard(&cluster)), ("Ten policies", strict)];
     targets
         .extend(other_build.map(|path| ("The other build", Target::guard_of(path, &cluster, ""))));

@@ -14,6 +14,7 @@ mod nesting;
 mod protection;
 mod question;
 pub(crate) mod ratchet;
+mod recent;
 mod release;
 mod renamed;
 mod retry;

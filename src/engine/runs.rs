@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::budget::{Budget, Cost, TooLarge};
+use super::recent;
 use crate::argo::{Args, Controller, Member, Merged, Metric, Pattern, Site, has_placeholder};
 use crate::assess::Reach;
 use crate::assess::survey::Results;
@@ -137,7 +138,7 @@ impl<'a> Scopes<'a> {
         if let Some(known) = self.reaches.get(&key).filter(fits) {
             return Ok(Rc::clone(known));
         }
-        let reach = Rc::new(Reach::by_conditions(metric, results, self.controller));
+        let reach = recent::reach_of(metric, results, self.controller);
         self.budget.spend(Cost::of_survey(metric, &reach))?;
         self.reaches.insert(key, Rc::clone(&reach));
         Ok(reach)

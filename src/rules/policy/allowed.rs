@@ -11,6 +11,12 @@ pub(crate) struct Allowed {
     regex: Regex,
 }
 
+impl PartialEq for Allowed {
+    fn eq(&self, other: &Self) -> bool {
+        self.regex.as_str() == other.regex.as_str()
+    }
+}
+
 const IN_A_LABEL: &str = "[A-Za-z0-9_-]*";
 
 impl Allowed {

@@ -39,6 +39,12 @@ impl Demands {
         self.providers.is_some() || self.addresses.is_some() || self.job_images.is_some()
     }
 
+    /// Policies often share these lists, and comparing them is quicker than matching them.
+    pub(super) fn has_the_same_providers(&self, other: &Self) -> bool {
+        (&self.providers, &self.addresses, &self.job_images)
+            == (&other.providers, &other.addresses, &other.job_images)
+    }
+
     /// Adds a finding of the rule that is being asked, in this policy's name.
     pub(super) fn report<'f>(
         &self,
@@ -54,6 +60,10 @@ impl Demands {
 }
 
 impl RequiredTemplate {
+    pub(super) fn id(&self) -> (Kind, &str) {
+        (self.kind, &self.name)
+    }
+
     pub(super) fn is(&self, template: &Template) -> bool {
         template.id.kind == self.kind && template.id.name == self.name
     }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::demands::{Demands, RequiredTemplate, Tier};
 use super::overexposure::Witness;
-use super::plays::{Breach, broken_play_unless, certain, family, once, rest_on_templates};
+use super::plays::{Breach, Plays, family, once, rest_on_templates};
 use super::unknown::report_unseen_template;
 use crate::argo::{ObjectRef, format_duration};
-use crate::assess::release::{Event, Focus, Outcome, Release, Scenario};
+use crate::assess::release::{Event, Outcome, Release};
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::quoted;
 
@@ -23,12 +23,13 @@ pub static RULE: Rule = Rule::new(
 fn check(scope: &RolloutScope<'_>, policies: &[&Demands], findings: &mut Findings) {
     let mut known = Vec::new();
     for demands in policies.iter().filter(|demands| !demands.exposure.is_empty()) {
-        let mut breaches = Vec::new();
-        for tier in demands.exposure.iter().filter(|tier| tier.at_most < 100) {
-            let work = || breach(scope, &demands.templates, *tier);
-            let breach = once(&mut known, (&demands.templates, tier), work);
-            breaches.extend(breach.clone().map(|breach| (tier, breach)));
-        }
+        let required = &demands.templates;
+        let ids = Vec::from_iter(required.iter().map(RequiredTemplate::id));
+        let all_plays = once(&mut known, ids, || plays_by(scope, required));
+        let tiers = demands.exposure.iter().filter(|tier| tier.at_most < 100);
+        let breaches = Vec::from_iter(tiers.filter_map(|tier| {
+            Some((tier, all_plays.iter().find_map(|plays| breach(plays, required, *tier))?))
+        }));
         if !breaches.is_empty() {
             report(scope, demands, &breaches, findings);
         } else if demands.templates.is_empty() {
@@ -72,7 +73,11 @@ fn report(
     );
 }
 
-fn breach(scope: &RolloutScope<'_>, required: &[RequiredTemplate], tier: Tier) -> Option<Breach> {
+/// Each of these must keep to a tier.
+fn plays_by<'a, 's>(
+    scope: &'a RolloutScope<'s>,
+    required: &[RequiredTemplate],
+) -> Vec<Plays<'a, 's>> {
     let families = required.iter().flat_map(|it| scope.runs.iter().flat_map(|run| family(run, it)));
     let mut ids: Vec<ObjectRef> = families.map(|member| member.template.id.clone()).collect();
     ids.sort();
@@ -93,21 +98,19 @@ fn breach(scope: &RolloutScope<'_>, required: &[RequiredTemplate], tier: Tier) -
     };
     let muted = names(true);
     let partly_muted = if muted.is_empty() { muted } else { &muted & &names(false) };
-    [None].into_iter().chain(partly_muted.into_iter().map(Some)).find_map(|metric| {
-        // The organisation vouches for its own templates. A team's metric must be shown to fail.
-        let templates = (!required.is_empty()).then_some(ids.as_slice());
-        let focus = Focus { templates, metric, needs_proof: required.is_empty() };
-        breach_in(&Witness { scope, required, metric, tier }, focus)
-    })
+    let plays =
+        |metric| Plays::new(scope, (!required.is_empty()).then(|| ids.clone().into()), metric);
+    [None].into_iter().chain(partly_muted.into_iter().map(Some)).map(plays).collect()
 }
 
-fn breach_in(witness: &Witness<'_, '_>, focus: Focus<'_>) -> Option<Breach> {
-    let Witness { scope, tier, .. } = *witness;
+fn breach(plays: &Plays<'_, '_>, required: &[RequiredTemplate], tier: Tier) -> Option<Breach> {
+    let Plays { scope, metric, .. } = *plays;
+    let witness = Witness { scope, required, metric, tier };
     let is_complete = scope.runs.iter().all(|run| run.merged.is_complete());
     let is_over = |event: &&Event| event.state.traffic > f64::from(tier.at_most) + 1e-9;
 
     if !tier.until_analysed_for.is_zero() || !is_complete {
-        let sound = scope.release.play(&certain(Scenario::Sound, focus));
+        let sound = plays.sound();
         let exposure = sound.exposure(tier.until_analysed_for)?;
         let excess = sound.events.iter().find(is_over).filter(|_| is_over(&exposure.peak));
         // A background gate whose template is missing may yet turn out to have judged in time.
@@ -115,7 +118,7 @@ fn breach_in(witness: &Witness<'_, '_>, focus: Focus<'_>) -> Option<Breach> {
             is_complete || sound.gates.iter().all(|it| it.started.is_none_or(|at| at > event.at))
         };
         if let Some(event) = excess.filter(is_certain) {
-            return Some(witness.excess(&sound, event));
+            return Some(witness.excess(sound, event));
         } else if !is_complete {
             return None;
         } else if let (false, Outcome::Unknown(doubt)) = (exposure.is_analysed, sound.outcome) {
@@ -128,9 +131,9 @@ fn breach_in(witness: &Witness<'_, '_>, focus: Focus<'_>) -> Option<Breach> {
         let is_within = || !release.events.iter().any(|it| is_over(&it));
         is_stopped && (!tier.until_analysed_for.is_zero() || is_within())
     };
-    let broken = broken_play_unless(scope, focus, is_held)?;
+    let broken = plays.broken_unless(is_held)?;
     match (broken.events.iter().find(is_over), broken.outcome) {
-        (Some(event), _) => Some(witness.excess(&broken, event)),
+        (Some(event), _) => Some(witness.excess(broken, event)),
         (None, Outcome::Unknown(doubt)) => Some(witness.doubt(doubt)),
         (None, _) => None,
     }

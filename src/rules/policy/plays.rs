@@ -1,5 +1,7 @@
 //! The plays by which a policy judges a release.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use super::demands::RequiredTemplate;
@@ -15,26 +17,49 @@ pub(super) struct Breach {
     pub fix: String,
 }
 
-/// Only the time that is certain to pass counts, so a manual pause takes none.
-pub(super) fn certain(scenario: Scenario, focus: Focus<'_>) -> Options<'_> {
-    let options = Options::new(scenario).resuming_pauses();
-    Options { pod_start: Duration::ZERO, focus, has_a_replica: true, ..options }
+/// The releases in which only some metrics count. Each is played once, however many policies ask.
+pub(super) struct Plays<'a, 's> {
+    pub scope: &'a RolloutScope<'s>,
+    /// With `None`, any metric counts that is shown to be able to fail.
+    templates: Option<Cow<'a, [ObjectRef]>>,
+    /// If only this one counts.
+    pub metric: Option<&'a str>,
+    sound: OnceCell<Release>,
+    broken: [OnceCell<Release>; 2],
 }
 
-/// The first play of a broken release that is not `acceptable`. Where no step waits for a gate,
-/// quick pods leave it less time and slow Jobs need more, so both are tried.
-pub(super) fn broken_play_unless(
-    scope: &RolloutScope<'_>,
-    focus: Focus<'_>,
-    acceptable: impl Fn(&Release) -> bool,
-) -> Option<Release> {
-    let is_timed = scope.runs.iter().any(|run| run.site_kind().is_some_and(|it| !it.is_inline()));
-    let pod_starts = [Duration::ZERO].into_iter().chain(is_timed.then_some(DEFAULT_POD_START));
-    pod_starts
-        .map(|pod_start| {
-            scope.release.play(&Options { pod_start, ..certain(Scenario::Broken, focus) })
-        })
-        .find(|release| !acceptable(release))
+impl<'a, 's> Plays<'a, 's> {
+    pub fn new(
+        scope: &'a RolloutScope<'s>,
+        templates: Option<Cow<'a, [ObjectRef]>>,
+        metric: Option<&'a str>,
+    ) -> Self {
+        Self { scope, templates, metric, sound: OnceCell::new(), broken: Default::default() }
+    }
+
+    pub fn sound(&self) -> &Release {
+        self.sound.get_or_init(|| self.play(Scenario::Sound, Duration::ZERO))
+    }
+
+    /// The first play of a broken release that is not `acceptable`. Where no step waits for a gate,
+    /// quick pods leave it less time and slow Jobs need more, so both are tried.
+    pub fn broken_unless(&self, acceptable: impl Fn(&Release) -> bool) -> Option<&Release> {
+        let mut sites = self.scope.runs.iter().filter_map(RunScope::site_kind);
+        let is_timed = sites.any(|it| !it.is_inline());
+        let pod_starts = [Duration::ZERO].into_iter().chain(is_timed.then_some(DEFAULT_POD_START));
+        std::iter::zip(&self.broken, pod_starts)
+            .map(|(play, pod_start)| play.get_or_init(|| self.play(Scenario::Broken, pod_start)))
+            .find(|release| !acceptable(release))
+    }
+
+    /// Only the time that is certain to pass counts, so a manual pause takes none.
+    fn play(&self, scenario: Scenario, pod_start: Duration) -> Release {
+        let templates = self.templates.as_deref();
+        // The organisation vouches for its own templates.
+        let focus = Focus { templates, metric: self.metric, needs_proof: templates.is_none() };
+        let options = Options::new(scenario).resuming_pauses();
+        self.scope.release.play(&Options { pod_start, focus, has_a_replica: true, ..options })
+    }
 }
 
 /// The required template in a run, with all that it nests. Empty if the run lacks it.

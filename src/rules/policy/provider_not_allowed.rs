@@ -32,8 +32,14 @@ fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
     for scope in run.metrics.iter().filter(|metric| run.answers_for(metric.member)) {
         let (addresses, images) = (<_>::default(), <_>::default());
         let sources = Sources { scope, addresses, images };
+        let mut met: Option<&Demands> = None;
         for demands in policies() {
-            for unlisted in sources.unlisted(demands) {
+            if met.is_some_and(|met| met.has_the_same_providers(demands)) {
+                continue;
+            }
+            let all = sources.unlisted(demands);
+            met = met.or(all.is_empty().then_some(demands));
+            for unlisted in all {
                 report(run, scope, demands, unlisted, findings);
             }
         }

@@ -1,10 +1,12 @@
 //! A Rollout whose release the organisation's own template could not stop.
 
+use std::cell::OnceCell;
+
 use super::demands::{Demands, RequiredTemplate};
-use super::plays::{Breach, broken_play_unless, family, once, rest_on_templates};
+use super::plays::{Breach, Plays, family, once, rest_on_templates};
 use super::unknown::report_unseen_template;
-use crate::argo::{FieldPath, Kind, Member, arg_names, has_placeholder};
-use crate::assess::release::{Cause, Focus, Outcome, Release, Wording};
+use crate::argo::{FieldPath, Kind, Member, Site, arg_names, has_placeholder};
+use crate::assess::release::{Cause, Outcome, Release, Wording};
 use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule, RunScope};
 use crate::text::{listed, printable, quoted};
 
@@ -23,9 +25,8 @@ fn check(scope: &RolloutScope<'_>, policies: &[&Demands], findings: &mut Finding
             continue;
         }
         for required in &demands.templates {
-            let Some(breach) = once(&mut known, required, || breach(scope, required)) else {
-                continue;
-            };
+            let used = once(&mut known, required.id(), || Use::of(scope, required));
+            let Some(breach) = used.breach(scope, required) else { continue };
             let message = format!(
                 "policy {} requires that {} {} can stop the release.\n{}.",
                 quoted(demands.policy),
@@ -33,28 +34,52 @@ fn check(scope: &RolloutScope<'_>, policies: &[&Demands], findings: &mut Finding
                 printable(&required.name),
                 breach.problem,
             );
-            let finding = demands.report(findings, breach.path.clone(), message, &breach.fix);
+            let finding = demands.report(findings, breach.path, message, breach.fix);
             rest_on_templates(finding.about(&required.name), scope);
         }
     }
 }
 
-fn breach(scope: &RolloutScope<'_>, required: &RequiredTemplate) -> Option<Breach> {
-    let mut metrics: Vec<&MetricScope<'_>> = Vec::new();
-    let mut first_use = None;
-    for run in scope.runs {
-        let family = family(run, required);
-        if family.is_empty() {
-            continue;
+/// How a Rollout uses a required template. That is the same whichever policy requires it.
+struct Use<'a> {
+    /// Each run that has it, and its family there.
+    runs: Vec<(&'a RunScope<'a>, Vec<&'a Member>)>,
+    weakness: OnceCell<Option<Breach>>,
+}
+
+impl<'a> Use<'a> {
+    fn of(scope: &RolloutScope<'a>, required: &RequiredTemplate) -> Self {
+        let runs = scope.runs.iter().map(|run| (run, family(run, required)));
+        Self {
+            runs: runs.filter(|(_, family)| !family.is_empty()).collect(),
+            weakness: OnceCell::new(),
         }
-        first_use = first_use.or(run.site);
-        if let Some(breach) = forbidden_arg(run, &family, required) {
-            return Some(breach);
-        }
-        let own = run.metrics.iter().filter(|it| is_in(&family, it.member));
-        metrics.extend(own.filter(|it| !only_records(run, &family, it)));
     }
-    let Some(site) = first_use else { return Some(unused(scope, required)) };
+
+    fn breach(&self, scope: &RolloutScope<'_>, required: &RequiredTemplate) -> Option<Breach> {
+        let Some(site) = self.runs.iter().find_map(|(run, _)| run.site) else {
+            return Some(unused(scope, required));
+        };
+        let weakness = || weakness(scope, required, site, self.gating_metrics());
+        (self.runs.iter().find_map(|(run, family)| forbidden_arg(run, family, required)))
+            .or_else(|| self.weakness.get_or_init(weakness).clone())
+    }
+
+    fn gating_metrics(&self) -> Vec<&'a MetricScope<'a>> {
+        Vec::from_iter(self.runs.iter().flat_map(|(run, family)| {
+            let own = run.metrics.iter().filter(|it| is_in(family, it.member));
+            own.filter(|it| !only_records(run, family, it))
+        }))
+    }
+}
+
+/// Why a release that fails one of `metrics` is not stopped. `site` is the template's first.
+fn weakness(
+    scope: &RolloutScope<'_>,
+    required: &RequiredTemplate,
+    site: &Site<'_>,
+    mut metrics: Vec<&MetricScope<'_>>,
+) -> Option<Breach> {
     let breach =
         |problem: String, fix: &str| Breach { path: site.path.clone(), problem, fix: fix.into() };
     if metrics.is_empty() {
@@ -74,15 +99,11 @@ fn breach(scope: &RolloutScope<'_>, required: &RequiredTemplate) -> Option<Breac
     metrics.dedup_by_key(|it| (&it.member.template.id, &it.written.name));
     metrics.into_iter().find_map(|metric| {
         let templates = std::slice::from_ref(&metric.member.template.id);
-        let focus = Focus {
-            templates: Some(templates),
-            metric: Some(&metric.written.name),
-            ..Focus::default()
-        };
+        let plays = Plays::new(scope, Some(templates.into()), Some(&metric.written.name));
         let is_stopped =
             |it: &Release| matches!(it.outcome, Outcome::Aborted(_) | Outcome::Invalid);
-        let release = broken_play_unless(scope, focus, is_stopped)?;
-        Some(unstopped(scope, required, metric, &release))
+        let release = plays.broken_unless(is_stopped)?;
+        Some(unstopped(scope, required, metric, release))
     })
 }
 
