@@ -9,7 +9,7 @@ use super::{FieldPath, Metric};
 
 impl Metric {
     /// By their paths in the metric. An empty address is the controller's own default, and left out.
-    pub(crate) fn addresses(&self) -> Vec<(FieldPath, String)> {
+    pub(crate) fn addresses(&self) -> Vec<(&'static str, String)> {
         let provider = &self.provider;
         let kayenta =
             provider.kayenta.as_ref().map(|_| text_at(&self.whole(), "/provider/kayenta/address"));
@@ -23,7 +23,7 @@ impl Metric {
         ];
         let set =
             all.into_iter().filter_map(|(path, it)| Some((path, it.filter(|it| !it.is_empty())?)));
-        set.map(|(path, address)| (FieldPath::of(path), address.clone())).collect()
+        set.map(|(path, address)| (path, address.clone())).collect()
     }
 
     /// Of its Job's containers and init containers, by their paths in the metric.

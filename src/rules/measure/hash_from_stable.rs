@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::argo::{Arg, placeholders};
+use crate::argo::{Arg, FieldPath, placeholders};
 use crate::rules::aim::names;
 use crate::rules::conditions::query_not_scoped::service_of_new_pods;
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule, RunScope};
@@ -19,9 +19,30 @@ const NEW: [&str; 5] = ["canary", "latest", "preview", "new", "candidate"];
 const OLD: [&str; 8] = ["stable", "base", "old", "prev", "active", "current", "control", "primary"];
 
 fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
+    for (run, path, name) in misaimed_args(scope) {
+        let Some(site) = run.site else { continue };
+        let message = format!(
+            "arg {} is given the hash of the stable pods.\n\
+             The analysis measures the old version in place of the new, so a broken release passes.",
+            quoted(name),
+        );
+        let fix = "set podTemplateHashValue: Latest, or put \"stable\" in the arg's name if the old pods are meant";
+        findings
+            .add(path, message, fix)
+            .at_site(site.kind)
+            .about(name)
+            .resting_on(run.template_ids());
+    }
+}
+
+/// Each with its run, and the field that asks for the wrong hash.
+pub(in crate::rules) fn misaimed_args<'a>(
+    scope: &RolloutScope<'a>,
+) -> Vec<(&'a RunScope<'a>, FieldPath, &'a str)> {
     let args = || scope.runs.iter().filter_map(|run| run.site).flat_map(|site| site.args);
+    let mut found = Vec::new();
     if !args().any(is_stable_hash) {
-        return;
+        return found;
     }
     let service = service_of_new_pods(scope.rollout).unwrap_or_default();
     let sees_new_pods = args().any(|arg| arg.pod_hash() == Some("Latest"))
@@ -39,20 +60,14 @@ fn check(scope: &RolloutScope<'_>, findings: &mut Findings) {
             .peekable();
         let selecting = suspects.peek().map(|_| selecting_args(run)).unwrap_or_default();
         for (index, arg) in suspects.filter(|(_, arg)| selecting.contains(arg.name.as_str())) {
-            let message = format!(
-                "arg {} is given the hash of the stable pods.\n\
-                 The analysis measures the old version in place of the new, so a broken release passes.",
-                quoted(&arg.name),
-            );
-            let fix = "set podTemplateHashValue: Latest, or put \"stable\" in the arg's name if the old pods are meant";
-            let path = site.arg_path(index).at("valueFrom.podTemplateHashValue");
-            findings
-                .add(path, message, fix)
-                .at_site(site.kind)
-                .about(&arg.name)
-                .resting_on(run.template_ids());
+            found.push((
+                run,
+                site.arg_path(index).at("valueFrom.podTemplateHashValue"),
+                &*arg.name,
+            ));
         }
     }
+    found
 }
 
 fn is_stable_hash(arg: &Arg) -> bool {

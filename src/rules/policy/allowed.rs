@@ -94,15 +94,17 @@ impl<'a> Address<'a> {
     /// `None` if the path climbs, since a server would then answer for another one.
     pub fn comparable(&self) -> Option<String> {
         let path = self.path.split(['?', '#']).next().unwrap_or_default();
-        let path = path.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/");
-        let origin = || format!("{}{}", self.scheme, self.host).to_ascii_lowercase();
-        (!path.split('/').any(|part| part == "..")).then(|| origin() + self.path)
+        let decoded = || path.to_ascii_lowercase().replace("%2e", ".").replace("%2f", "/");
+        let climbs = !path.is_empty() && decoded().split('/').any(|part| part == "..");
+        let mut text = [self.scheme, self.host, self.path].concat();
+        text[..self.scheme.len() + self.host.len()].make_ascii_lowercase();
+        (!climbs).then_some(text)
     }
 
     /// Without the query, which may hold a token.
     pub fn shown(&self) -> String {
         let host = self.host.rsplit('@').next().unwrap_or_default();
-        format!("{}{host}{}", self.scheme, self.path.split('?').next().unwrap_or_default())
+        [self.scheme, host, self.path.split('?').next().unwrap_or_default()].concat()
     }
 }
 

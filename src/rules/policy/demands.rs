@@ -59,6 +59,13 @@ impl Demands {
     }
 }
 
+impl Tier {
+    /// Whether a release that keeps to this one keeps to `other` too.
+    pub(super) fn implies(self, other: Self) -> bool {
+        self.at_most <= other.at_most && self.until_analysed_for == other.until_analysed_for
+    }
+}
+
 impl RequiredTemplate {
     pub(super) fn id(&self) -> (Kind, &str) {
         (self.kind, &self.name)

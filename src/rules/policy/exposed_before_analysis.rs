@@ -24,12 +24,21 @@ fn check(scope: &RolloutScope<'_>, policies: &[&Demands], findings: &mut Finding
     let mut known = Vec::new();
     for demands in policies.iter().filter(|demands| !demands.exposure.is_empty()) {
         let required = &demands.templates;
-        let ids = Vec::from_iter(required.iter().map(RequiredTemplate::id));
-        let all_plays = once(&mut known, ids, || plays_by(scope, required));
-        let tiers = demands.exposure.iter().filter(|tier| tier.at_most < 100);
-        let breaches = Vec::from_iter(tiers.filter_map(|tier| {
-            Some((tier, all_plays.iter().find_map(|plays| breach(plays, required, *tier))?))
-        }));
+        let is_same = |other: &&Vec<RequiredTemplate>| {
+            other.iter().map(RequiredTemplate::id).eq(required.iter().map(RequiredTemplate::id))
+        };
+        let (all_plays, met) =
+            once(&mut known, required, is_same, || (plays_by(scope, required), Vec::<Tier>::new()));
+        let mut breaches = Vec::new();
+        for tier in demands.exposure.iter().filter(|tier| tier.at_most < 100) {
+            if met.iter().any(|met| met.implies(*tier)) {
+                continue;
+            }
+            match all_plays.iter().find_map(|plays| breach(plays, required, *tier)) {
+                Some(breach) => breaches.push((tier, breach)),
+                None => met.push(*tier),
+            }
+        }
         if !breaches.is_empty() {
             report(scope, demands, &breaches, findings);
         } else if demands.templates.is_empty() {

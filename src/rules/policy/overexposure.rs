@@ -60,11 +60,15 @@ impl Witness<'_, '_> {
             (false, _) => "",
             (true, Some(_)) => ".\nWithout a traffic router, traffic follows the share of pods",
             (true, None) => {
-                ".\nWithout a traffic router, traffic follows the share of pods, and replicas is not set"
+                ".\nWithout a traffic router, traffic follows the share of pods, and with replicas not set there may be \
+                 only one: the webhook reads no autoscaler"
             }
         };
-        let problem =
-            format!("{who} sends {} of the traffic {when}{rounding}", percent(state.traffic));
+        // Without a router, the share of pods goes on rising within the step.
+        let within =
+            release.events.iter().filter(|it| state.step.is_some() && it.state.step == state.step);
+        let traffic = within.map(|it| it.state.traffic).fold(state.traffic, f64::max);
+        let problem = format!("{who} sends {} of the traffic {when}{rounding}", percent(traffic));
         let fix = match 100_u32.checked_div(self.tier.at_most).filter(|_| is_rounded) {
             Some(replicas) => {
                 let replicas = replicas + u32::from(!100_u32.is_multiple_of(self.tier.at_most));

@@ -89,14 +89,15 @@ pub(super) fn rest_on_templates(finding: &mut Finding, scope: &RolloutScope<'_>)
 }
 
 /// Works out each distinct question once, however many policies ask it.
-pub(super) fn once<K: PartialEq, V>(
+pub(super) fn once<K, V>(
     known: &mut Vec<(K, V)>,
     key: K,
+    is_same: impl Fn(&K) -> bool,
     work: impl FnOnce() -> V,
-) -> &V {
-    let place = known.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
+) -> &mut V {
+    let place = known.iter().position(|(other, _)| is_same(other)).unwrap_or_else(|| {
         known.push((key, work()));
         known.len() - 1
     });
-    &known[place].1
+    &mut known[place].1
 }

@@ -49,7 +49,7 @@ fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
 /// What a metric calls and runs, read once for all policies.
 struct Sources<'a> {
     scope: &'a MetricScope<'a>,
-    addresses: OnceCell<Vec<(FieldPath, String, Option<String>)>>,
+    addresses: OnceCell<Vec<(&'static str, String, Option<String>)>>,
     images: OnceCell<Vec<(FieldPath, String)>>,
 }
 
@@ -65,7 +65,7 @@ impl Sources<'_> {
         }
         let mut unlisted = Vec::new();
         let mut hold = |what,
-                        path: &FieldPath,
+                        path: &dyn Fn() -> FieldPath,
                         shown: &str,
                         text: Option<&str>,
                         list: &[Allowed]| {
@@ -73,23 +73,23 @@ impl Sources<'_> {
             let may_wait = self.scope.site.is_none() && has_placeholder(shown);
             if !may_wait && !text.is_some_and(|text| list.iter().any(|it| it.allows(text))) {
                 let allowed = list.iter().map(|it| printable(&it.text).into_owned()).collect();
-                unlisted.push(Unlisted { path: path.clone(), what, value: shown.into(), allowed });
+                unlisted.push(Unlisted { path: path(), what, value: shown.into(), allowed });
             }
         };
         if let Some(list) = &demands.addresses {
-            let read = |(path, text): (FieldPath, String)| {
+            let read = |(path, text): (&'static str, String)| {
                 let address = Address::of(&text);
                 (path, address.shown(), address.comparable())
             };
             let all =
                 self.addresses.get_or_init(|| metric.addresses().into_iter().map(read).collect());
             for (path, shown, comparable) in all {
-                hold("address", path, shown, comparable.as_deref(), list);
+                hold("address", &|| FieldPath::of(path), shown, comparable.as_deref(), list);
             }
         }
         if let Some(list) = &demands.job_images {
             for (path, image) in self.images.get_or_init(|| metric.job_images()) {
-                hold("image", path, image, Some(image), list);
+                hold("image", &|| path.clone(), image, Some(image), list);
             }
         }
         unlisted

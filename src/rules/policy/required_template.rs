@@ -7,6 +7,7 @@ use super::plays::{Breach, Plays, family, once, rest_on_templates};
 use super::unknown::report_unseen_template;
 use crate::argo::{FieldPath, Kind, Member, Site, arg_names, has_placeholder};
 use crate::assess::release::{Cause, Outcome, Release, Wording};
+use crate::rules::measure::hash_from_stable::misaimed_args;
 use crate::rules::{Check, Findings, Level, MetricScope, RolloutScope, Rule, RunScope};
 use crate::text::{listed, printable, quoted};
 
@@ -25,7 +26,8 @@ fn check(scope: &RolloutScope<'_>, policies: &[&Demands], findings: &mut Finding
             continue;
         }
         for required in &demands.templates {
-            let used = once(&mut known, required.id(), || Use::of(scope, required));
+            let is_same = |other: &&RequiredTemplate| other.id() == required.id();
+            let used = once(&mut known, required, is_same, || Use::of(scope, required));
             let Some(breach) = used.breach(scope, required) else { continue };
             let message = format!(
                 "policy {} requires that {} {} can stop the release.\n{}.",
@@ -60,9 +62,23 @@ impl<'a> Use<'a> {
         let Some(site) = self.runs.iter().find_map(|(run, _)| run.site) else {
             return Some(unused(scope, required));
         };
-        let weakness = || weakness(scope, required, site, self.gating_metrics());
+        let weakness = || {
+            self.misaimed(scope).or_else(|| weakness(scope, required, site, self.gating_metrics()))
+        };
         (self.runs.iter().find_map(|(run, family)| forbidden_arg(run, family, required)))
             .or_else(|| self.weakness.get_or_init(weakness).clone())
+    }
+
+    fn misaimed(&self, scope: &RolloutScope<'_>) -> Option<Breach> {
+        let (_, path, name) = misaimed_args(scope).into_iter().find(|(run, _, name)| {
+            let mut own = self.runs.iter().filter(|(own, _)| std::ptr::addr_eq(*own, *run));
+            own.any(|(_, family)| family.iter().any(|member| uses_arg(member, name)))
+        })?;
+        let problem = format!(
+            "Its arg {} is given the stable pods' hash, so it judges the old version",
+            quoted(name)
+        );
+        Some(Breach { path, problem, fix: "set podTemplateHashValue: Latest".into() })
     }
 
     fn gating_metrics(&self) -> Vec<&'a MetricScope<'a>> {
@@ -107,6 +123,11 @@ fn weakness(
     })
 }
 
+fn uses_arg(member: &Member, name: &str) -> bool {
+    let mut metrics = member.template.spec.metrics.iter();
+    metrics.any(|it| arg_names(it.source()).any(|used| used == name))
+}
+
 fn is_in(family: &[&Member], member: &Member) -> bool {
     family.iter().any(|it| std::ptr::eq(*it, member))
 }
@@ -128,7 +149,7 @@ fn unused(scope: &RolloutScope<'_>, required: &RequiredTemplate) -> Breach {
     });
     if let Some((path, other)) = namesake {
         let fix = format!(
-            "set clusterScope: {is_cluster} on the reference to {}",
+            "set clusterScope: {is_cluster} on the reference to {}; if the other is meant, the policy's clusterScope is wrong",
             quoted(&required.name)
         );
         return Breach {
@@ -163,9 +184,7 @@ fn forbidden_arg(
 ) -> Option<Breach> {
     let is_forbidden = |name: &str| {
         let has_it = |member: &&Member| {
-            let spec = &member.template.spec;
-            spec.args.iter().any(|arg| arg.name == name)
-                || spec.metrics.iter().any(|it| arg_names(it.source()).any(|used| used == name))
+            member.template.spec.args.iter().any(|arg| arg.name == name) || uses_arg(member, name)
         };
         !required.settable_args.iter().any(|settable| settable == name) && family.iter().any(has_it)
     };
@@ -189,7 +208,17 @@ fn forbidden_arg(
     };
     let problem = format!("{setter} sets its arg {}, and {settable} may be set", quoted(name));
     let place = if by_caller.is_some() { String::new() } else { format!(" in {setter}") };
-    Some(Breach { path, problem, fix: format!("remove the arg {}{place}", quoted(name)) })
+    let declared =
+        family.iter().flat_map(|it| &it.template.spec.args).filter(|it| it.name == *name);
+    let has_default = declared.map(|it| it.value.is_some() || it.value_from.is_some()).max();
+    let fix = match has_default {
+        Some(false) => format!(
+            "the template needs {}, so the policy's settableArgs must list it",
+            quoted(name)
+        ),
+        _ => format!("remove the arg {}{place}", quoted(name)),
+    };
+    Some(Breach { path, problem, fix })
 }
 
 fn unstopped(
