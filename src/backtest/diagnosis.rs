@@ -35,6 +35,11 @@ pub(super) enum Diagnosis {
     },
     /// Only failed requests would make the series, and the same service has others.
     NoFailures,
+    /// This filter leaves out values of a label that no series has.
+    ExcludesNothing {
+        filter: usize,
+        nearest: Vec<String>,
+    },
     /// It finds series.
     Sound,
 }
@@ -92,6 +97,23 @@ pub(super) async fn diagnose(
             Diagnosis::Gone { last_seen: last_seen.or(Some(last)) }
         }
     })
+}
+
+/// For a selector that finds series, in a query whose result never changes.
+pub(super) async fn idle_filter(
+    client: &Client<'_>,
+    selector: &Selector,
+    span: &Span,
+) -> Result<Diagnosis, Trouble> {
+    let mut labels = client.labels(Some(&selector.text()), span).await?;
+    let is_idle =
+        |it: &Filter| it.only_excludes() && !labels.iter().any(|label| label == it.label());
+    let filter = selector.filters.iter().position(is_idle).filter(|_| !labels.is_empty());
+    labels.retain(|label| label != "__name__");
+    Ok(filter.map_or(Diagnosis::Sound, |filter| Diagnosis::ExcludesNothing {
+        filter,
+        nearest: nearest(selector.filters[filter].label(), labels),
+    }))
 }
 
 /// Adds the filters one at a time, and looks in the index for the first that leaves nothing.

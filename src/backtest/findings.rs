@@ -83,8 +83,8 @@ impl Backtest {
              A release that did the same harm would be promoted.",
             listed(&missed, 3),
         );
-        let fix = "take a threshold or failureLimit that catches it from the table of \
-                   alternatives, or add a metric that shows such harm";
+        let fix = "gate on a metric that shows such harm, or take a threshold or failureLimit that \
+                   catches it, if the table of alternatives has one";
         (!missed.is_empty()).then(|| at_place(&INCIDENT_MISSED, place, message, fix))
     }
 }
@@ -170,7 +170,11 @@ pub(super) fn of_query(metric: &Replayed, shown: &Shown) -> Vec<Finding> {
             continue;
         }
         let Some((why, fix)) = explanation(selector, diagnosis) else { continue };
-        let finding = if is_hidden {
+        let finding = if matches!(diagnosis, Diagnosis::ExcludesNothing { .. }) {
+            let what =
+                format!("always gives the same result: {why}.\nA broken release gets it too.");
+            at_query(&THRESHOLD_OUT_OF_REACH, &what, fix)
+        } else if is_hidden {
             let what = format!(
                 "hides an empty query behind its fallback: {why}.\n\
                  The result is the fallback's, whatever the release does."
@@ -229,6 +233,13 @@ fn explanation(selector: &Selector, diagnosis: &Diagnosis) -> Option<(String, St
         Diagnosis::NoLabel { filter, nearest } => {
             let label = quoted(selector.filters[*filter].label());
             (format!("{} has the label {label}", series(*filter)), instead("label", nearest))
+        }
+        Diagnosis::ExcludesNothing { filter, nearest } => {
+            let filter = &selector.filters[*filter];
+            let (label, filter) = (quoted(filter.label()), shown(filter.to_string()));
+            let why =
+                format!("{} has the label {label}, so {filter} leaves out nothing", series(0));
+            (why, instead("label", nearest))
         }
         Diagnosis::NoValue { filter, nearest } => {
             let wanted = shown(selector.filters[*filter].to_string());

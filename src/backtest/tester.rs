@@ -9,7 +9,7 @@ use super::choice::{Choice, Place};
 use super::collect::{Source, Wanted};
 use super::course::{Course, Trial};
 use super::coverage::covered;
-use super::diagnosis::{Diagnosis, Symptoms, diagnose};
+use super::diagnosis::{Diagnosis, Symptoms, diagnose, idle_filter};
 use super::gate::{Gate, Replayed};
 use super::judge::{Blank, Cause};
 use super::period::{Period, Span};
@@ -20,7 +20,7 @@ use crate::argo::{Controller, Metric, Version};
 use crate::assess::Schedule;
 use crate::check::Input;
 use crate::prometheus::{Client, Millis, SECOND, Trouble};
-use crate::promql::{Selector, selectors};
+use crate::promql::{Filter, Selector, selectors};
 use crate::report::Notice;
 
 /// Between times that are closer than this, most would be asked for nothing.
@@ -222,14 +222,23 @@ impl Tester<'_> {
         let is_often_blank = (profile.empty + profile.nan) * 5 >= profile.results;
         let is_flat = profile.seen.is_some_and(|seen| seen.low == seen.high);
         let mut suspects = selectors(&replayed.question.query);
-        suspects.retain(|it| it.has_fallback || is_often_blank || profile.has_dried_up());
+        let may_be_empty =
+            |it: &Selector| it.has_fallback || is_often_blank || profile.has_dried_up();
+        let may_be_idle = |it: &Selector| is_flat && it.filters.iter().any(Filter::only_excludes);
+        suspects.retain(|it| may_be_empty(it) || may_be_idle(it));
         suspects.truncate(if profile.results > 0 { MAX_DIAGNOSED } else { 0 });
         let diagnoses = suspects.into_iter().map(async |it| {
             let symptoms = Symptoms {
                 is_mostly_blank: is_often_blank || it.has_fallback && is_flat,
                 may_have_gone: it.has_fallback || profile.has_dried_up(),
             };
-            let diagnosis = diagnose(self.client, &it, span, symptoms).await;
+            let mut diagnosis = Ok(Diagnosis::Sound);
+            if may_be_empty(&it) {
+                diagnosis = diagnose(self.client, &it, span, symptoms).await;
+            }
+            if may_be_idle(&it) && matches!(diagnosis, Ok(Diagnosis::Sound)) {
+                diagnosis = idle_filter(self.client, &it, span).await;
+            }
             (it, diagnosis)
         });
         join_all(diagnoses).await

@@ -40,6 +40,11 @@ impl Filter {
         self.0.is_match(value)
     }
 
+    /// Whether it leaves out some values, and keeps the series that lack the label.
+    pub fn only_excludes(&self) -> bool {
+        matches!(self.0.op, MatchOp::NotEqual | MatchOp::NotRe(_)) && self.accepts("")
+    }
+
     /// Whether it keeps only the series that count failed requests.
     pub fn selects_errors(&self) -> bool {
         super::matcher::Matcher::new(self.label(), &self.0.op.to_string(), self.value())

@@ -13,6 +13,7 @@ use crate::backtest::words::{formatted, lasting, number, percent, rounded, time}
 use crate::prometheus::HOUR;
 use crate::report::Report;
 use crate::rules::Level;
+use crate::rules::backtest::THRESHOLD_OUT_OF_REACH;
 use crate::text::{counted, listed, printable, quoted, shell_word};
 
 pub(super) const PHASES: [Phase; 4] =
@@ -116,16 +117,20 @@ impl Tested {
         let caught = score.detections.iter().filter(|it| matches!(it, Detection::Caught { .. }));
         text += &match (score.detections.len(), caught.count(), missed) {
             (_, 0, 0) => String::new(),
+            // A gate that stops every release catches nothing.
+            (_, _, 0) if runs > 0 && stops == runs => String::new(),
             (1, 1, _) => ", and caught the incident".to_owned(),
             (1, ..) => ", and missed the incident".to_owned(),
             (all, caught, _) => format!(", and caught {caught} of {all} incidents"),
         };
         let flaw = self.metrics().find_map(|(metric, shown)| {
             let name = quoted(&metric.metric.name);
-            match of_query(metric, shown).is_empty() {
-                false => Some(format!("; the query of {name} finds nothing")),
-                true => shown.profile.is_out_of_reach.then(|| format!("; {name} can never say no")),
+            let found = of_query(metric, shown);
+            if found.iter().any(|it| *it.rule != THRESHOLD_OUT_OF_REACH) {
+                return Some(format!("; the query of {name} finds nothing"));
             }
+            (shown.profile.is_out_of_reach || !found.is_empty())
+                .then(|| format!("; {name} can never say no"))
         });
         let is_good = stops * 100 <= runs && missed == 0 && flaw.is_none();
         (text + &flaw.unwrap_or_default() + ".", is_good)

@@ -47,6 +47,25 @@ fn an_empty_query_gets_its_cause_and_the_nearest_that_exists() {
 }
 
 #[test]
+fn leaving_out_values_of_a_label_that_nothing_has_is_named() {
+    let share = |filter| {
+        format!(
+            "sum(rate(demo_requests_total{{{filter}}}[5m])) / sum(rate(demo_requests_total[5m]))"
+        )
+    };
+    let found = |filter| {
+        as_json(&gate(&share(filter), "result[0] > 0.5"), &last(6))
+            .columns(&["rule", "message", "fix"])
+    };
+    let [only] = &found(r#"codes!~"5..""#)[..] else { panic!("not one finding") };
+    assert_says(
+        only,
+        &["threshold-out-of-reach", r#"codes!~"5.." leaves out nothing"#, r#""code""#],
+    );
+    assert_eq!(found(r#"code!="418""#), [""; 0]);
+}
+
+#[test]
 fn a_usual_gap_is_no_loss_and_a_series_that_went_earlier_is() {
     let in_a_gap = format!(
         "--since {} --until {}",
