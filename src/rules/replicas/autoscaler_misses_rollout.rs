@@ -2,6 +2,7 @@
 
 use crate::argo::neighbour::{Around, Autoscaler, Near, Neighbour, NeighbourKind, Sought};
 use crate::argo::{FieldPath, Kind, is_unrendered};
+use crate::rules::renaming::is_renaming;
 use crate::rules::{Check, Findings, Level, RolloutScope, Rule};
 use crate::text::{printable, quoted};
 
@@ -36,6 +37,21 @@ fn check(scope: &RolloutScope<'_>, around: Around<'_>, findings: &mut Findings) 
     for scaler in aimed_at("Rollout", name).filter(|it| !is_unrendered(&it.target.api_version)) {
         let target = format!("a Rollout of the apiVersion {}", quoted(&scaler.target.api_version));
         report(scaler, "metadata.name", target, IDLE);
+    }
+    let all =
+        [NeighbourKind::Hpa, NeighbourKind::ScaledObject].map(|it| around.some::<Autoscaler>(it));
+    for scaler in
+        all.into_iter().flatten().filter(|it| it.is_certain && it.object.owner_kind.is_none())
+    {
+        if scaler.target.kind == "Rollout"
+            && is_renaming(&scaler.object.name, &scaler.target.name, name)
+        {
+            let target = format!(
+                "{}, as if kustomize had renamed only the Rollout",
+                quoted(&scaler.target.name)
+            );
+            report(scaler, "metadata.name", target, IDLE);
+        }
     }
     if let Some(deployment) = rollout.workload() {
         for scaler in aimed_at("Deployment", deployment.name) {

@@ -212,7 +212,11 @@ fn an_autoscaler_left_over_from_a_deployment_misses_the_rollout() {
     ] {
         assert_says(findings(&yaml).only(RULE, Warn), ROLLOUT);
     }
+    let prefixed = |yaml: String| yaml.replacen("name: shop", "name: eu-shop", 1);
+    let renamed = findings(&(prefixed(whole()) + &prefixed(hpa(ROLLOUT))));
+    assert_says(renamed.only(RULE, Warn), "kind: Rollout, name: eu-shop");
     for yaml in [
+        prefixed(whole()) + &hpa(ROLLOUT),
         whole() + &deployment("") + &hpa(DEPLOYMENT),
         whole() + &hpa(&DEPLOYMENT.replace("shop", "cart")),
         whole() + &hpa(DEPLOYMENT) + &keda(ROLLOUT, ""),
