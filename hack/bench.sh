@@ -2,6 +2,7 @@
 # Runs a benchmark on a release build. All load goes to loopback. docs/performance.md has the method.
 #
 #   hack/bench.sh                 rollout-guard, OPA and the floor, side by side
+#   hack/bench.sh compare BINARY  the same with another build
 #   hack/bench.sh review          the CPU of one review, and how it grows
 #   hack/bench.sh apiserver       creates through the real API server
 #   hack/bench.sh policies [BINARY]  a Rollout's review with ten policies, and in another build

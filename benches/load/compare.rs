@@ -9,10 +9,11 @@ const CONNECTIONS: usize = 16;
 const ROUNDS: usize = 5;
 const ROUND: Duration = Duration::from_secs(4);
 
-pub fn run() {
+pub fn run(other_build: Option<&str>) {
     let cluster = cluster_for_the_mix();
+    let program = other_build.unwrap_or(env!("CARGO_BIN_EXE_rollout-guard"));
     let targets = [
-        ("rollout-guard", Target::guard(&cluster)),
+        ("rollout-guard", Target::guard_of(program, &cluster, "")),
         ("OPA", Target::opa()),
         ("floor", Target::floor()),
     ];

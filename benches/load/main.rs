@@ -25,7 +25,8 @@ fn main() {
     let arguments: Vec<String> =
         std::env::args().skip(1).filter(|word| word != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] | ["compare"] => compare::run(),
+        [] => compare::run(None),
+        ["compare", ref other @ ..] => compare::run(other.first().copied()),
         ["apiserver"] => apiserver::run(),
         ["policies", ref other @ ..] => policies::run(other.first().copied()),
         ["scale"] => scale::run(),
@@ -37,7 +38,7 @@ fn main() {
         ["soak", minutes] => soak::run(minutes.parse().unwrap()),
         ["floor", address] => floor::serve(address.parse().unwrap()),
         _ => panic!(
-            "expected compare, apiserver, policies [BINARY], scale, neighbours [ROLLOUTS], burst, costly [WORDS] or soak [MINUTES]"
+            "expected compare [BINARY], apiserver, policies [BINARY], scale, neighbours [ROLLOUTS], burst, costly [WORDS] or soak [MINUTES]"
         ),
     }
 }

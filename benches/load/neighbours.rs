@@ -51,7 +51,7 @@ fn populated(count: usize) -> Cluster {
 /// The best of three runs on one file, which is the worst case for lookups.
 fn seconds_to_check(count: usize) -> f64 {
     let mut text = String::new();
-    for object in stored_templates().into_iter().chain((0..count).flat_map(release)) {
+    for object in stored_templates().chain((0..count).flat_map(release)) {
         writeln!(text, "---\n{object}").unwrap();
     }
     let file = tempfile::NamedTempFile::new().unwrap();
