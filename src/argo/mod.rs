@@ -68,5 +68,5 @@ pub use rollout::Rollout;
 pub(crate) use shape::is_unrendered;
 pub use site::{Site, SiteKind};
 pub use template::{MetricRule, Template, TemplateRef};
-pub(crate) use variable::{has_variable, variables};
+pub(crate) use variable::{AS_ARG, has_variable, variables};
 pub use version::{ArgoVersion, Controller, Version, VersionError, VersionRange};

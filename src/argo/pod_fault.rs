@@ -89,7 +89,7 @@ pub(super) fn faults(spec: &PodSpec<'_>) -> Vec<PodFault> {
 impl Faults {
     fn add(&mut self, trail: Trail<'_>, field: &'static str, kind: Flaw, text: &str) {
         if self.0.len() < MAX_FAULTS {
-            let down = |path: FieldPath, (list, index): &(_, _)| path.at(*list).index(*index);
+            let down = |path: FieldPath, &(list, index): &(_, _)| path.at(list).index(index);
             let path = trail.iter().fold(FieldPath::default(), down).at(field);
             self.0.push(PodFault { path, kind, text: text.to_owned() });
         }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+/// In a file, an arg that starts so stands for a variable with no value.
+pub(crate) const AS_ARG: &str = "args.$";
 /// The longest that one variable may be, with its default.
 const MAX_BYTES: usize = 4096;
 

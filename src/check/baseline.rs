@@ -30,6 +30,9 @@ struct Known {
     /// Only tells apart findings of one identity, as in two overlays; a file may move.
     #[serde(default)]
     file: String,
+    /// The patch or values file that wrote the field, which tells them apart better.
+    #[serde(rename = "writtenIn", skip_serializing_if = "Option::is_none")]
+    written_in: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,7 +64,12 @@ impl Known {
         let trace = rendering.trace(entry);
         let object = trace.and_then(|it| it.names.first()).unwrap_or(&entry.finding.object);
         let known = Self::named(entry, object);
-        Self { file: trace.map_or(known.file, |trace| trace.source.clone()), ..known }
+        match trace.filter(|trace| trace.source != known.file) {
+            Some(trace) => {
+                Self { file: trace.source.clone(), written_in: Some(known.file), ..known }
+            }
+            None => known,
+        }
     }
 
     fn named(entry: &Entry, object: &ObjectRef) -> Self {
@@ -76,7 +84,7 @@ impl Known {
             subject: finding.subject.name.clone(),
         };
         let file = entry.location.as_ref().map(|at| at.file.clone()).unwrap_or_default();
-        Self { identity, level: finding.level, file }
+        Self { identity, level: finding.level, file, written_in: None }
     }
 }
 
@@ -199,9 +207,9 @@ impl Baseline {
 }
 
 fn marks<'a>(findings: impl IntoIterator<Item = &'a Known>) -> Vec<Mark<&'a Identity, &'a str>> {
-    let marks = findings.into_iter().map(|Known { identity, level, file }| Mark {
+    let marks = findings.into_iter().map(|Known { identity, level, file, written_in }| Mark {
         identity,
-        place: file.as_str(),
+        place: written_in.as_deref().unwrap_or(file),
         level: *level,
     });
     marks.collect()

@@ -32,3 +32,4 @@ pub use input::{Input, Selection};
 pub(crate) use checker::Checker;
 pub(crate) use input::Reading;
 pub(crate) use key::Key;
+pub(crate) use stand_ins::as_written;

@@ -87,7 +87,7 @@ impl Input {
         done: &[&str],
     ) -> (Vec<File>, Vec<(Target, String)>) {
         let Renderer { settings, library } = renderer;
-        let (mut targets, notes) = render::targets(&sources, settings, library);
+        let (mut targets, notes) = render::targets(&sources, renderer);
         self.notes.extend(notes);
         targets.retain(|target| !done.contains(&target.name.as_str()));
         let found: HashSet<_> =
@@ -182,7 +182,7 @@ fn output_of(
     let output = renderer.render(target, &Edits::new())?;
     let name = renderer.library.name(&target.file);
     let source = Source::of_text(&name, &output.text);
-    let variables = Arc::new(variables.over(&target.variables));
+    let variables = Arc::new(variables.over(&target.variables, target.has_unseen_variables));
     let item = |written| Item::of(placed(written, Some(target)), selection, &variables);
     let neighbour = |value| neighbour_of(value, Some(target), selection, &variables);
     let read = files::read_all_written(std::slice::from_ref(&source), item, Some(&neighbour));

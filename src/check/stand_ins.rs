@@ -5,11 +5,9 @@
 
 use serde_json::{Value, json};
 
-use crate::argo::{FieldPath, Kind, Object, Segment, Unreadable};
+use crate::argo::{AS_ARG, FieldPath, Kind, Object, Segment, Unreadable};
 use crate::files::Substituted;
 
-/// What the arg that stands for a variable starts with.
-pub(super) const AS_ARG: &str = "args.$";
 /// Among this many bits' worth of fields, any two are read in all four combinations.
 const MAX_BITS: u32 = 4;
 
@@ -111,7 +109,7 @@ fn as_args(text: &str, names: &[String]) -> String {
 }
 
 /// The reverse of `as_args`, for what is shown to the user.
-pub(super) fn as_written(text: &str) -> String {
+pub(crate) fn as_written(text: &str) -> String {
     let opening = format!("{{{{{AS_ARG}");
     let mut parts = text.split(&opening);
     let first = parts.next().unwrap_or_default().to_owned();

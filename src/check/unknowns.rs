@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::input::{ArgoItem, Input, argo_items};
-use super::stand_ins::{AS_ARG, as_written, is_within, keys, names_an_object};
-use crate::argo::{FieldPath, ObjectRef, has_variable, variables};
+use super::stand_ins::{as_written, is_within, keys, names_an_object};
+use crate::argo::{AS_ARG, FieldPath, ObjectRef, has_variable, variables};
 use crate::files::Substituted;
 use crate::report::Notice;
 use crate::rules::{Finding, Level};

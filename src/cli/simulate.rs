@@ -10,7 +10,7 @@ use super::render_args::{self, RenderArgs};
 use super::simulate_release::ReleaseArgs;
 use super::variable_args::VariableArgs;
 use crate::argo::{ArgoVersion, Kind, Object, Version};
-use crate::check::{Input, Selection};
+use crate::check::{Input, Selection, as_written};
 use crate::files::read_full_config;
 use crate::render::Settings;
 use crate::report::{Notice, Unrendered};
@@ -95,7 +95,7 @@ pub(super) fn name_and_value(text: &str) -> Result<(String, String), &'static st
 }
 
 pub fn run(args: &Args) -> ExitCode {
-    output::finish(render(args))
+    output::finish(render(args).map(|text| as_written(&text)))
 }
 
 fn render(args: &Args) -> Result<String, Notice> {
@@ -152,12 +152,15 @@ fn render(args: &Args) -> Result<String, Notice> {
     })
 }
 
-/// One path that holds metrics is about those, whatever else it holds, unless a page is asked for.
+/// One path that holds metrics is about those, whatever else it holds, unless a page or a target is asked for.
 fn is_about_metrics(args: &Args, input: &Input) -> bool {
     let has_metrics =
         input.objects().any(|(id, _)| id.kind.is_template() || id.kind == Kind::AnalysisRun);
     [&args.outcomes, &args.results, &args.metric, &args.template].iter().any(|flag| flag.is_some())
-        || args.paths.len() == 1 && has_metrics && args.format != Format::Html
+        || args.paths.len() == 1
+            && has_metrics
+            && args.format != Format::Html
+            && args.target.is_none()
 }
 
 fn read(args: &Args, version: ArgoVersion) -> Result<Input, Notice> {

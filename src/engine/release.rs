@@ -7,7 +7,9 @@ use super::nesting::merged_at;
 use super::runs::{Filled, Patterns, Scopes};
 use super::settings::Engine;
 use super::world::World;
-use crate::argo::{ArgValue, ArgoVersion, Controller, Object, Rollout, Site, SiteKind, Templates};
+use crate::argo::{
+    AS_ARG, ArgValue, ArgoVersion, Controller, Object, Rollout, Site, SiteKind, Templates,
+};
 use crate::assess::release::{Defect, Doubt, Options, Outcome, Plan, Release, Wording};
 use crate::rules::{
     Finding, Level, RunScope, endlessness_invalidates_spec, lack_invalidates_spec, release_plan,
@@ -46,7 +48,9 @@ impl Engine<'_> {
         let engine = Self { version: ArgoVersion::Known(version), ..self.without_advice() };
         let mut denials =
             engine.answers(&Object::Rollout(rollout.clone()), world.templates)?.findings;
-        denials.retain(|finding| finding.level == Level::Deny);
+        let is_of_a_variable =
+            |it: &Finding| it.subject.name.starts_with('$') || it.message.contains(AS_ARG);
+        denials.retain(|finding| finding.level == Level::Deny && !is_of_a_variable(finding));
 
         let budget = &Budget::new(self.effort);
         self.with_plan(rollout, world.templates, args, budget, |mut plan, runs| {

@@ -15,7 +15,11 @@ const MAX_DEPTH: usize = 8;
 
 /// Of two values for one name, the later wins.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Variables(BTreeMap<String, String>);
+pub(crate) struct Variables {
+    values: BTreeMap<String, String>,
+    /// There may be more, so a default says nothing.
+    is_partial: bool,
+}
 
 /// A field that is written with a variable.
 pub(crate) struct Substituted {
@@ -26,14 +30,15 @@ pub(crate) struct Substituted {
 
 impl FromIterator<(String, String)> for Variables {
     fn from_iter<I: IntoIterator<Item = (String, String)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (name, value.replace('\n', ""))).collect())
+        let values = pairs.into_iter().map(|(name, value)| (name, value.replace('\n', "")));
+        Self { values: values.collect(), is_partial: false }
     }
 }
 
 impl Variables {
     /// These, and `others` where these have no value.
-    pub fn over(&self, others: &BTreeMap<String, String>) -> Self {
-        others.clone().into_iter().chain(self.0.clone()).collect()
+    pub fn over(&self, others: &BTreeMap<String, String>, is_partial: bool) -> Self {
+        Self { is_partial, ..others.clone().into_iter().chain(self.values.clone()).collect() }
     }
 
     pub fn substitute(&self, object: &mut Value) -> Vec<Substituted> {
@@ -84,11 +89,11 @@ impl Variables {
             expanded += &"$".repeat(dollars / 2);
             let default =
                 [":=", ":-", "=", "-"].iter().find_map(|it| variable.operation.strip_prefix(it));
-            match (self.0.get(variable.name), default) {
+            match (self.values.get(variable.name), default) {
                 _ if dollars % 2 == 1 => expanded += written,
                 (Some(value), None) if variable.operation.is_empty() => expanded += value,
                 (Some(value), Some(_)) if !value.is_empty() => expanded += value,
-                (_, Some(default)) if depth > 0 => {
+                (value, Some(default)) if depth > 0 && (value.is_some() || !self.is_partial) => {
                     expanded += &self.expand(default, depth - 1, unknown)
                 }
                 _ => {

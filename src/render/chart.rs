@@ -87,8 +87,30 @@ impl Chart {
         self.folder.join("values.yaml")
     }
 
+    /// Each values file, after those whose names say that it builds on them.
+    pub fn layered_values(&self) -> Vec<Vec<PathBuf>> {
+        let files = self.values_files();
+        let lies_under = |lower: &Path, upper: &Path| {
+            let (below, above) = (words_of(lower), words_of(upper));
+            let is_shared =
+                |words: &[&str]| matches!(words, ["common" | "base" | "shared" | "global"]);
+            let is_extended = above.starts_with(&below) && (1..above.len()).contains(&below.len());
+            lower.parent() == upper.parent()
+                && (is_extended || is_shared(&below) && !is_shared(&above))
+        };
+        let layers = |file: &PathBuf| {
+            let mut layers =
+                Vec::from_iter(files.iter().filter(|it| lies_under(it, file)).cloned());
+            layers
+                .sort_by_key(|it| (words_of(file).starts_with(&words_of(it)), words_of(it).len()));
+            layers.push(file.clone());
+            layers
+        };
+        files.iter().map(layers).collect()
+    }
+
     /// Those that plainly belong to it, other than its defaults.
-    pub fn values_files(&self) -> Vec<PathBuf> {
+    fn values_files(&self) -> Vec<PathBuf> {
         let is_named_so = |file: &PathBuf| {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
             let parts: Vec<_> = stem.split(['-', '_', '.']).collect();
@@ -143,6 +165,12 @@ fn without_references(text: &str) -> String {
         is_control || open.is_none()
     };
     text.split_inclusive('\n').filter(is_outside).collect()
+}
+
+/// `prod` and `eu`, of `values-prod-eu.yaml`.
+fn words_of(values_file: &Path) -> Vec<&str> {
+    let stem = values_file.file_stem().and_then(|it| it.to_str()).unwrap_or_default();
+    stem.split(['-', '_', '.']).filter(|word| *word != "values").collect()
 }
 
 fn is_archive_of(file: &str, chart: &str) -> bool {

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::build::Renderer;
 use super::chart::Chart;
 use super::library::{Library, canonical};
 use super::overlay::{FILE_NAMES, Overlay, kustomization_in};
 use super::pointers;
-use super::settings::Settings;
 use super::target::{Recipe, Release, Target, Values};
 use crate::argo::Kind;
 use crate::files::{Source, discover};
@@ -18,11 +18,8 @@ use crate::text::{listed, quoted};
 
 /// What the config lists, then what Argo CD and Flux deploy, then what is left of the charts and
 /// of the kustomizations that no other includes. With notes on what could not be followed.
-pub(crate) fn targets(
-    sources: &[Source],
-    settings: &Settings,
-    library: &Library,
-) -> (Vec<Target>, Vec<Notice>) {
+pub(crate) fn targets(sources: &[Source], renderer: &Renderer) -> (Vec<Target>, Vec<Notice>) {
+    let Renderer { settings, library } = renderer;
     let files: HashSet<_> = sources.iter().filter_map(Source::path).collect();
     let is_input = |path: &Path| match path.is_dir() {
         true => library.is_named(path),
@@ -51,9 +48,9 @@ pub(crate) fn targets(
     targets.extend(pointed.filter(|it| !in_config.contains(it.folder()) && !is_left_out(it)));
 
     let folders = candidates(sources, library);
-    let overlays = top_overlays(&folders, &targets, library);
-    let charts = top_charts(&folders, &targets, &in_config, &files, library);
-    targets.extend(overlays.into_iter().chain(charts));
+    targets.extend(top_overlays(&folders, &targets, library));
+    pointers::patched::follow(&mut targets, &points, &is_input, renderer);
+    targets.extend(top_charts(&folders, &targets, &in_config, &files, library));
     targets.retain(|target| target.is_listed || target.may_hold_ours(library));
     targets.sort_by(|a, b| a.name.cmp(&b.name));
     let notes = points.iter().filter_map(|file| pointers::unreadable(file, library));
@@ -147,11 +144,14 @@ fn top_charts(
         let deployed: Vec<_> =
             releases(followed).filter(|it| it.chart.folder == chart.folder).collect();
         let used: HashSet<_> = deployed.iter().flat_map(|it| it.values_files()).collect();
-        let files = chart.values_files().into_iter().map(|file| canonical(&file));
-        let files = files
-            .filter(|it| !used.contains(it) && (found.contains(&**it) || !library.would_find(it)));
-        let defaults = deployed.is_empty().then(Vec::new);
-        for values in defaults.into_iter().chain(files.map(|file| vec![Values::file(&file)])) {
+        let is_wanted = |layers: &Vec<PathBuf>| {
+            layers.last().map(|file| canonical(file)).is_some_and(|it| {
+                !used.contains(&it) && (found.contains(&*it) || !library.would_find(&it))
+            })
+        };
+        let layered = chart.layered_values().into_iter().filter(is_wanted);
+        for layers in deployed.is_empty().then(Vec::new).into_iter().chain(layered) {
+            let values = layers.iter().map(|file| Values::file(file)).collect();
             let recipe = Recipe::Release(Release::of(chart.clone(), values));
             let target = Target::new(recipe, chart.folder.join("Chart.yaml"), library);
             targets.push(Target { may_lack_values: true, ..target });

@@ -23,6 +23,8 @@ pub(crate) struct Target {
     pub forces_namespace: bool,
     /// Flux's `postBuild.substitute`.
     pub variables: BTreeMap<String, String>,
+    /// Flux takes more from ConfigMaps and Secrets, so a default may not apply.
+    pub has_unseen_variables: bool,
     /// The config names it.
     pub is_listed: bool,
     /// Nothing says that the chart is deployed with these values alone.
@@ -102,6 +104,7 @@ impl Target {
             namespace: None,
             forces_namespace: false,
             variables: BTreeMap::new(),
+            has_unseen_variables: false,
             is_listed: false,
             may_lack_values: false,
             problem: None,
@@ -148,6 +151,15 @@ impl Target {
     /// Whether its output has all that the kustomization in this folder makes.
     pub fn builds(&self, folder: &Path) -> bool {
         matches!(&self.recipe, Recipe::Overlay(it) if it.folder == folder || it.included.contains(folder))
+    }
+
+    /// An overlay's files of objects.
+    pub(super) fn resources(&self) -> impl Iterator<Item = &Path> {
+        let all = match &self.recipe {
+            Recipe::Overlay(overlay) => &overlay.resources[..],
+            Recipe::Release(_) => &[],
+        };
+        all.iter().map(|it| it.file.as_path())
     }
 
     pub(super) fn has_bases(&self) -> bool {

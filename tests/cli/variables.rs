@@ -101,6 +101,16 @@ fn simulate_takes_values_too() {
 }
 
 #[test]
+fn simulate_takes_an_unknown_variable_for_no_fault_and_shows_it_as_written() {
+    let text = template("a", &[]).replace("http://shop/health", "'http://${HOST}/'");
+    let files = file(format!("{text}---\n{}", rollout("a")));
+    assert_eq!(files.run("simulate . --release sound --format json").json()["outcome"], "promoted");
+
+    let outcome = file(template("a", &["failureCondition: result == ${BAD}"])).run("simulate .");
+    assert!(outcome.stdout.contains("result == ${BAD}"), "{outcome}");
+}
+
+#[test]
 fn fix_writes_around_variables() {
     let text = with_step("setWeight: ${WEIGHT}").replace("http://shop/health", " http://shop");
     let files = file(&text);

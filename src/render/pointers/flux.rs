@@ -19,6 +19,7 @@ impl Pointer<'_> {
             namespace: word(&spec["targetNamespace"]).map(Into::into),
             forces_namespace: true,
             variables: variables.map(|(name, value)| (name.clone(), text_of(value))).collect(),
+            has_unseen_variables: !items(&spec["postBuild"]["substituteFrom"]).is_empty(),
             ..self.overlay(&folder, spec, true)?
         })
     }

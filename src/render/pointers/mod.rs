@@ -3,6 +3,7 @@
 mod application_set;
 mod argo_cd;
 mod flux;
+pub(super) mod patched;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -39,8 +40,7 @@ pub(super) fn targets_in(
     library: &Library,
 ) -> Vec<Target> {
     let texts: Vec<_> = files.iter().map(|file| (*file, library.text(file))).collect();
-    let objects = texts.iter().flat_map(|(_, text)| text.documents().unwrap_or_default());
-    let repositories = &objects.filter(|it| it["kind"] == "GitRepository").collect::<Vec<_>>();
+    let repositories = &repositories(files, library);
     let mut targets = Vec::new();
     for (file, text) in &texts {
         let top = &library.top(file);
@@ -60,14 +60,20 @@ pub(super) fn targets_in(
     targets.into_iter().map(apart).collect()
 }
 
+fn repositories(files: &[&Path], library: &Library) -> Vec<Value> {
+    let texts: Vec<_> = files.iter().map(|file| library.text(file)).collect();
+    let objects = texts.iter().flat_map(|text| text.documents().unwrap_or_default());
+    objects.filter(|it| it["kind"] == "GitRepository").cloned().collect()
+}
+
 struct Pointer<'a> {
     file: &'a Path,
-    /// `None` for an Application that an ApplicationSet makes.
+    /// `None` for what an ApplicationSet or an overlay makes.
     document: Option<usize>,
     object: &'a Value,
     top: &'a Path,
     /// Flux's, from the whole input.
-    repositories: &'a [&'a Value],
+    repositories: &'a [Value],
     is_input: &'a dyn Fn(&Path) -> bool,
     library: &'a Library,
 }

@@ -128,3 +128,31 @@ fn a_value_that_a_deployment_may_give_is_denied_only_if_none_does() {
         ["deny invalid-rollout"]
     );
 }
+
+#[test]
+fn a_values_file_lies_on_those_that_its_name_extends() {
+    let settings =
+        ["failureLimit: {{ .Values.limit }}", "count: {{ .Values.count }}", "interval: 1m"];
+    let files = Workspace::new()
+        .with_chart("limit: 0\ncount: 5\n")
+        .with("shop/templates/smoke.yaml", template("smoke", &settings))
+        .with("shop/values-common.yaml", "count: 6\n")
+        .with("shop/values-dev.yaml", "limit: 5\n")
+        .with("shop/values-prod.yaml", "count: 20\n")
+        .with("shop/values-prod-eu.yaml", "limit: 9\n");
+    assert_eq!(files.judge("").findings(), NONE);
+    files.write("shop/values-prod.yaml", "count: 9\n");
+    let target = "shop with values-common.yaml, values-prod.yaml and values-prod-eu.yaml";
+    assert_eq!(files.judge("").json()["findings"][0]["targets"][0], target);
+}
+
+#[test]
+fn a_baseline_covers_the_values_file_that_had_the_mistake() {
+    let files = Workspace::new().with_chart("limit: 0\n").with("shop/values-qa.yaml", "limit: 1\n");
+    files.render("check shop --write-baseline known.json");
+    for other in ["shop/values-dev.yaml", "shop/values-us.yaml"] {
+        files.write(other, "limit: 1\n");
+        assert_eq!(files.judge("--baseline known.json").columns(&["file"]), [other]);
+        files.write(other, "limit: 0\n");
+    }
+}

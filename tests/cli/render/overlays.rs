@@ -121,8 +121,8 @@ fn simulate_plays_the_overlay_that_is_chosen() {
         .assert_refused(r#"choose among "dev" and "prod" with --target"#);
     files.render("simulate . --target qa").assert_refused(r#"there is no target "qa""#);
     let by_hand = Workspace::new().with_base(&["failureLimit: 2", "count: 2", "interval: 1m"]);
-    let by_hand = by_hand.run("simulate . --render off");
-    for chosen in ["simulate . --target prod", "simulate prod"] {
+    for (chosen, flags) in [("simulate . --target prod", "--release all"), ("simulate prod", "")] {
+        let by_hand = by_hand.run(&format!("simulate . --render off {flags}"));
         let outcome = files.render(chosen);
         assert_eq!((outcome.code, &outcome.stdout), (0, &by_hand.stdout), "{outcome}");
     }

@@ -159,3 +159,44 @@ fn an_application_set_is_expanded_where_the_repository_tells_how() {
     assert!(outcome.code == 0 && outcome.stderr.contains("depend on a generator"), "{outcome}");
     assert_eq!(outcome.json()["summary"]["complete"], false);
 }
+
+#[test]
+fn a_default_says_nothing_where_flux_has_more_variables() {
+    let judge = |more: &str| {
+        let spec =
+            format!("sourceRef: {{kind: GitRepository}}\n  path: shop\n  postBuild: {{{more}}}");
+        Workspace::new()
+            .with("shop/a.yaml", template("a", &["failureLimit: ${MOST:=1}"]))
+            .with("eu.yaml", flux("kustomize", "Kustomization", &spec))
+            .judge("")
+    };
+    assert_eq!(judge("").columns(&["level", "rule"]), ["deny cannot-fail"]);
+    let outcome = judge("substituteFrom: [{kind: ConfigMap, name: eu}]");
+    assert!(outcome.findings().is_empty() && outcome.stderr.contains("${MOST}"), "{outcome}");
+}
+
+#[test]
+fn a_helm_release_is_judged_as_each_overlay_leaves_it() {
+    let spec =
+        "chart: {spec: {chart: ./shop, sourceRef: {kind: GitRepository}}}\n  values: {limit: 9}";
+    let limit = |value| {
+        let patch = format!("- {{op: add, path: /spec/values/limit, value: {value}}}");
+        format!("patches: [{{target: {{kind: HelmRelease}}, patch: '{patch}'}}]\n")
+    };
+    let files = Workspace::new()
+        .with_chart("limit: 9\n")
+        .with("base/eu.yaml", flux("helm", "HelmRelease", spec))
+        .with("base/kustomization.yaml", "resources: [eu.yaml]\n")
+        .with_overlay("dev", &limit(0))
+        .with_overlay("prod", &limit(0));
+    let outcome = files.judge("--render required");
+    assert_eq!(outcome.code, 0, "{outcome}");
+
+    let files = files.with_overlay("prod", &limit(1));
+    let outcome = files.judge("");
+    assert_eq!(outcome.columns(&["rule"]), ["cannot-fail"]);
+    assert_eq!(outcome.json()["findings"][0]["targets"], json!(["shop (HelmRelease eu) in prod"]));
+
+    let files = files.with_overlay("prod", "patches: [{path: gone.yaml}]\n");
+    assert_eq!(files.judge("").json()["unrendered"][0]["target"], "prod");
+}
