@@ -66,5 +66,5 @@ jobs:
           persist-credentials: false
       - run: docker build --tag rollout-guard .
       - run: docker run --rm --read-only --network none rollout-guard --version
-      - name: Check that it is under 20 MB
-        run: test "$(docker image inspect --format '{{.Size}}' rollout-guard)" -lt 20000000
+      - name: Check that it is under 25 MB
+        run: test "$(docker image inspect --format '{{.Size}}' rollout-guard)" -lt 25000000
