@@ -16,20 +16,30 @@ pub fn read_config(path: &Path) -> Result<(Config, String), Notice> {
 }
 
 pub(crate) fn read_full_config(path: &Path) -> Result<(FullConfig, String), Notice> {
-    let file = path.to_string_lossy();
-    let refused =
-        |cause: &dyn Display| Notice::in_file(&file, format!("cannot read the config: {cause}"));
-    let text = read_text(path).map_err(|error| refused(&error))?.text;
-    let value = match parse_documents(&text).map_err(|error| refused(&error))?.as_mut_slice() {
+    let text = read_config_text(path)?;
+    Ok((parse_config(path, &text)?, text))
+}
+
+pub(crate) fn read_config_text(path: &Path) -> Result<String, Notice> {
+    read_text(path).map(|read| read.text).map_err(|error| unreadable(path, error))
+}
+
+/// `path` only names the file in an error.
+pub(crate) fn parse_config(path: &Path, text: &str) -> Result<FullConfig, Notice> {
+    let mut documents = parse_documents(text).map_err(|error| unreadable(path, error))?;
+    let value = match documents.as_mut_slice() {
         [] => Value::Null,
         [only] => only.take(),
-        _ => return Err(refused(&"it has more than one YAML document")),
+        _ => return Err(unreadable(path, "it has more than one YAML document")),
     };
-    let config = FullConfig::from_value(&value).map_err(|error| {
+    FullConfig::from_value(&value).map_err(|error| {
         let top = Place { document: 0, within: FieldPath::default() };
-        let position = Locator::new(&text).position(&top, &error.path);
-        let location = Some(Location { file: file.to_string(), position });
+        let position = Locator::new(text).position(&top, &error.path);
+        let location = Some(Location { file: path.to_string_lossy().into_owned(), position });
         Notice { location, message: format!("invalid config: {error}") }
-    })?;
-    Ok((config, text))
+    })
+}
+
+fn unreadable(path: &Path, cause: impl Display) -> Notice {
+    Notice::in_file(&path.to_string_lossy(), format!("cannot read the config: {cause}"))
 }

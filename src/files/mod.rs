@@ -56,4 +56,4 @@ pub(crate) fn read_all_written<T: Send>(
     })
 }
 
-pub(crate) use config::read_full_config;
+pub(crate) use config::{parse_config, read_config_text, read_full_config};

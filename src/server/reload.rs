@@ -1,15 +1,16 @@
 //! What can change while the server runs: the config file, and Argo's version and account.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use super::state::State;
 use crate::argo::ArgoVersion;
 use crate::cluster::{Api, ApiError, detect_argo_version, detect_controller_users};
-use crate::files::{parse_documents, read_full_config};
+use crate::files::{parse_config, parse_documents, read_config_text};
 use crate::policy::FullConfig;
 
 /// Unlike inotify, polling follows the kubelet's symlink swaps.
@@ -22,18 +23,14 @@ pub(super) async fn follow_config(state: Arc<State>, path: PathBuf, loaded: Stri
     let mut previous = handled.clone();
     loop {
         sleep(CONFIG_POLL).await;
-        let read = read_again(path.clone()).await;
-        let seen = read.clone().map(|(_, text)| text);
+        let seen = aside(&path, |path| read_config_text(path).map_err(|it| it.to_string())).await;
         // Half of a config can be a valid config, so wait until the file holds still.
         let is_settled = std::mem::replace(&mut previous, seen.clone()) == seen;
         if !is_settled || seen == handled {
             continue;
         }
-        handled = seen;
-        let read = read.and_then(|(config, text)| match has_no_content(&text) {
-            true => Err("the config file was emptied; write {} to ask for the defaults".to_owned()),
-            false => Ok(config),
-        });
+        handled = seen.clone();
+        let read = aside(&path, |path| replacement(path, &seen?)).await;
         let is_success = read.is_ok();
         match read {
             Ok(config) => drop(state.config.send_replace(Arc::new(config))),
@@ -46,14 +43,21 @@ pub(super) async fn follow_config(state: Arc<State>, path: PathBuf, loaded: Stri
     }
 }
 
-/// Blank, or only comments, `---` or `null`: what a failed template or a truncating editor leaves.
-fn has_no_content(text: &str) -> bool {
-    parse_documents(text).is_ok_and(|documents| documents.iter().all(serde_json::Value::is_null))
+fn replacement(path: &Path, text: &str) -> Result<FullConfig, String> {
+    // Blank, or only comments, `---` or `null`: what a failed template or a truncating editor leaves.
+    if parse_documents(text).is_ok_and(|all| all.iter().all(serde_json::Value::is_null)) {
+        return Err("the config file was emptied; write {} to ask for the defaults".to_owned());
+    }
+    parse_config(path, text).map_err(|notice| notice.to_string())
 }
 
-async fn read_again(path: PathBuf) -> Result<(FullConfig, String), String> {
-    let read = tokio::task::spawn_blocking(move || read_full_config(&path)).await;
-    read.map_err(|error| error.to_string())?.map_err(|notice| notice.to_string())
+/// Off the threads that serve.
+async fn aside<T: Send + 'static>(
+    path: &Path,
+    work: impl FnOnce(&Path) -> Result<T, String> + Send + 'static,
+) -> Result<T, String> {
+    let path = path.to_owned();
+    spawn_blocking(move || work(&path)).await.map_err(|error| error.to_string())?
 }
 
 pub(super) async fn follow_argo_version(state: Arc<State>, api: Api) {
