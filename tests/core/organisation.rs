@@ -331,6 +331,11 @@ fn a_wrong_policy_is_an_error_that_names_the_place() {
             "policies: [{name: a, exposure: [{atMost: 1, untilAnalysedFor: 10}]}]",
             "policies[0].exposure[0].untilAnalysedFor: expected a duration",
         ),
+        (
+            "policies: [{name: a, exposure: [{atMost: 10%}]}]",
+            "policies[0].exposure[0].atMost: expected a whole number from 0 to 100, with no % sign",
+        ),
+        ("config: {policies: []}", "config: only the chart's values have this key"),
         ("policies: [{name: a}, {name: a}]", "policies[1].name: an earlier policy"),
         ("policies: [{level: warn}]", "policies[0].name: this is required"),
         (

@@ -30,6 +30,11 @@ impl Config {
 
 impl FullConfig {
     pub fn from_value(value: &Value) -> Result<Self, ConfigError> {
+        if value.get("config").is_some() {
+            let cause =
+                "only the chart's values have this key; a config file holds what is under it";
+            return Err(ConfigError { path: FieldPath::of("config"), cause: cause.into() });
+        }
         let mut file = read::from_value::<ConfigFile>(value)?;
         let organisation = Organisation {
             docs_url: file.docs_url.take().map(|url| printable(url.trim()).into_owned()),

@@ -157,7 +157,7 @@ macro_rules! checked {
 }
 
 checked!(Word(String) from String = "String", word);
-checked!(Weight(u32) from u32 = "u32", weight);
+checked!(Weight(u32) from Value = "Value", weight);
 checked!(Length(Duration) from Value = "Value", length);
 checked!(ReasonPattern(Regex) from String = "String", reason_pattern);
 checked!(ProviderWord(ProviderKind) from String = "String", provider);
@@ -169,9 +169,12 @@ fn word(text: String) -> Result<String, String> {
     is_plain.then_some(text).ok_or_else(|| "expected a name, on one line".into())
 }
 
-fn weight(percent: u32) -> Result<u32, String> {
-    let above = || format!("expected a share of traffic from 0 to 100, not {percent}");
-    Some(percent).filter(|percent| *percent <= 100).ok_or_else(above)
+fn weight(written: Value) -> Result<u32, String> {
+    match written.as_i64() {
+        Some(percent @ 0..=100) => Ok(percent as u32),
+        Some(other) => Err(format!("expected a share of traffic from 0 to 100, not {other}")),
+        None => Err("expected a whole number from 0 to 100, with no % sign or quotes".into()),
+    }
 }
 
 fn length(written: Value) -> Result<Duration, String> {
