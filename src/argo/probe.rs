@@ -22,15 +22,23 @@ pub(crate) enum Found {
 #[derive(Deserialize)]
 pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
-/// One answer for each path. In a list, a key is an index.
+/// One answer for each path. In a list, a key is an index. It reads no further than it must.
 pub(crate) fn probe<'de, D: Deserializer<'de>>(
     document: D,
     paths: &[Vec<&str>],
 ) -> Result<Vec<Found>, D::Error> {
-    let mut answers = vec![Found::Nothing; paths.len()];
+    let mut answers = Answers { found: vec![Found::Nothing; paths.len()], open: paths.len() };
     let wanted = paths.iter().map(Vec::as_slice).enumerate().collect();
-    Probe { wanted, answers: &mut answers }.deserialize(document)?;
-    Ok(answers)
+    match (Probe { wanted, answers: &mut answers }).deserialize(document) {
+        Err(error) if answers.open > 0 => Err(error),
+        _ => Ok(answers.found),
+    }
+}
+
+struct Answers {
+    found: Vec<Found>,
+    /// How many paths have not led to a value yet.
+    open: usize,
 }
 
 /// The number of each answer that is still sought, and the rest of its path.
@@ -38,14 +46,17 @@ type Wanted<'a> = Vec<(usize, &'a [&'a str])>;
 
 struct Probe<'a, 'b> {
     wanted: Wanted<'a>,
-    answers: &'b mut [Found],
+    answers: &'b mut Answers,
 }
 
 impl<'a> Probe<'a, '_> {
-    fn answer(&mut self, found: &Found) {
+    /// An error is the only way to stop a deserializer early.
+    fn answer<E: Error>(&mut self, found: &Found) -> Result<(), E> {
         for (number, _) in self.wanted.iter().filter(|(_, rest)| rest.is_empty()) {
-            self.answers[*number] = found.clone();
+            self.answers.found[*number] = found.clone();
+            self.answers.open -= 1;
         }
+        if self.answers.open == 0 { Err(E::custom("all is found")) } else { Ok(()) }
     }
 
     fn by_next<K: Ord>(&self, read: impl Fn(&'a str) -> Option<K>) -> BTreeMap<K, Wanted<'a>> {
@@ -89,8 +100,7 @@ impl<'de> Visitor<'de> for Probe<'_, '_> {
     }
 
     fn visit_bool<E: Error>(mut self, _: bool) -> Result<(), E> {
-        self.answer(&Found::NumberOrBool);
-        Ok(())
+        self.answer(&Found::NumberOrBool)
     }
 
     fn visit_i64<E: Error>(self, _: i64) -> Result<(), E> {
@@ -106,12 +116,11 @@ impl<'de> Visitor<'de> for Probe<'_, '_> {
     }
 
     fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
-        self.answer(&Found::Text(text.into()));
-        Ok(())
+        self.answer(&Found::Text(text.into()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
-        self.answer(&Found::List);
+        self.answer(&Found::List)?;
         let mut wanted = self.by_next(|key| key.parse::<usize>().ok());
         let mut index = 0;
         while items.next_element_seed(self.below(wanted.remove(&index)))?.is_some() {
@@ -121,7 +130,7 @@ impl<'de> Visitor<'de> for Probe<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
-        self.answer(&Found::Map);
+        self.answer(&Found::Map)?;
         let mut wanted = self.by_next(Some);
         while let Some(Key(key)) = fields.next_key()? {
             fields.next_value_seed(self.below(wanted.remove(&*key)))?;
@@ -156,5 +165,15 @@ mod tests {
         let tree: serde_json::Value = serde_json::from_str(json).unwrap();
         assert_eq!(probe(&mut serde_json::Deserializer::from_str(json), &paths).unwrap(), expected);
         assert_eq!(probe(&tree, &paths).unwrap(), expected);
+    }
+
+    #[test]
+    fn what_follows_the_last_answer_is_not_read() {
+        let cut_off = |paths: &[Vec<&str>]| {
+            probe(&mut serde_json::Deserializer::from_str(r#"{"a": {"b": "x"}, "c": ["#), paths)
+        };
+        let found = cut_off(&[vec!["a", "b"], vec!["a"]]).unwrap();
+        assert_eq!(found, [Found::Text("x".into()), Found::Map]);
+        assert!(cut_off(&[vec!["a", "b"], vec!["d"]]).unwrap_err().is_eof());
     }
 }
