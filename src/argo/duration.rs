@@ -21,9 +21,6 @@ impl GoDuration {
         if text.is_empty() {
             return Self::Absent;
         }
-        if has_placeholder(text) {
-            return Self::FromArg;
-        }
         let is_negative = text.starts_with('-');
         let limit = u128::from(i64::MAX.unsigned_abs()) + u128::from(is_negative);
         let length = nanoseconds(text.strip_prefix(['+', '-']).unwrap_or(text))
@@ -31,6 +28,7 @@ impl GoDuration {
             .and_then(|nanos| u64::try_from(nanos).ok())
             .map(Duration::from_nanos);
         match length {
+            None if has_placeholder(text) => Self::FromArg,
             None => Self::Invalid,
             Some(length) if is_negative && !length.is_zero() => Self::Negative(length),
             Some(length) => Self::Known(length),
@@ -87,11 +85,12 @@ fn nanoseconds(mut text: &str) -> Option<u128> {
             "h" => 3_600_000_000_000,
             _ => return None,
         };
-        let fraction = &fraction[..fraction.len().min(18)];
-        let scale = 10_u128.pow(u32::try_from(fraction.len()).ok()?);
-        let part =
-            number(whole)?.checked_mul(unit)?.checked_add(number(fraction)? * unit / scale)?;
-        total = total.checked_add(part)?;
+        total = total.checked_add(number(whole)?.checked_mul(unit)?)?;
+        if !fraction.is_empty() {
+            let fraction = &fraction[..fraction.len().min(18)];
+            let scale = 10_u128.pow(u32::try_from(fraction.len()).ok()?);
+            total = total.checked_add(number(fraction)? * unit / scale)?;
+        }
         if rest.is_empty() {
             return Some(total);
         }

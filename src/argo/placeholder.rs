@@ -22,7 +22,8 @@ pub fn placeholders(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
 
 /// `str::find` takes longer to prepare its search than this takes to go through a metric.
 fn find_pair(text: &str, pair: &[u8; 2]) -> Option<usize> {
-    text.as_bytes().array_windows().position(|window| window == pair)
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(pair[0], bytes).find(|at| bytes.get(at + 1) == Some(&pair[1]))
 }
 
 /// The name of each arg that the text refers to.
