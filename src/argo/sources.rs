@@ -1,6 +1,8 @@
 //! The servers that a metric calls and the images that it runs. A review seldom asks, so what the
 //! views lack is read from the metric's text then.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -9,21 +11,20 @@ use super::{FieldPath, Metric};
 
 impl Metric {
     /// By their paths in the metric. An empty address is the controller's own default, and left out.
-    pub(crate) fn addresses(&self) -> Vec<(&'static str, String)> {
+    pub(crate) fn addresses(&self) -> Vec<(&'static str, Cow<'_, str>)> {
         let provider = &self.provider;
-        let kayenta =
-            provider.kayenta.as_ref().map(|_| text_at(&self.whole(), "/provider/kayenta/address"));
-        let all = [
+        let in_views = [
             ("provider.prometheus.address", provider.prometheus.as_ref().map(|it| &it.address)),
             ("provider.web.url", provider.web.as_ref().map(|it| &it.url)),
             ("provider.graphite.address", provider.graphite.as_ref().map(|it| &it.address)),
             ("provider.wavefront.address", provider.wavefront.as_ref().map(|it| &it.address)),
             ("provider.skywalking.address", provider.skywalking.as_ref().map(|it| &it.address)),
-            ("provider.kayenta.address", kayenta.as_ref()),
         ];
-        let set =
-            all.into_iter().filter_map(|(path, it)| Some((path, it.filter(|it| !it.is_empty())?)));
-        set.map(|(path, address)| (path, address.clone())).collect()
+        let kayenta = provider.kayenta.as_ref().map(|_| {
+            ("provider.kayenta.address", text_at(&self.whole(), "/provider/kayenta/address").into())
+        });
+        let set = in_views.into_iter().filter_map(|(path, it)| Some((path, Cow::from(it?))));
+        set.chain(kayenta).filter(|(_, address)| !address.is_empty()).collect()
     }
 
     /// Of its Job's containers and init containers, by their paths in the metric.

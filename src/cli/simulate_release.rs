@@ -71,6 +71,7 @@ impl ReleaseArgs {
     ) -> Result<String, Notice> {
         let wanted = self.chosen_rollout(input)?;
         let templates = chosen_templates(input, choice)?;
+        let templates = Vec::from_iter(&templates);
         let options = self.options(
             Focus { templates: Some(&templates), metric: choice.metric, ..Focus::default() },
             is_drawn,

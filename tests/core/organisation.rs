@@ -125,6 +125,48 @@ fn no_shortcut_meets_a_required_template() {
 }
 
 #[test]
+fn each_metric_of_a_required_template_must_stop_the_release() {
+    let guard = guard("templates: [{name: three}]");
+    let quick = "count: 5, interval: 1m";
+    let with_last = |fields| {
+        let metrics = [web("a", quick), web("b", quick), web("c", fields)].join(", ");
+        template("three", &format!("metrics: [{metrics}]"))
+    };
+    let rollout = |more: &str| {
+        routed(&format!(
+            "analysis: {{templates: [{{templateName: three}}], startingStep: 1, {more}}}, \
+             steps: [{{setWeight: 10}}, {{pause: {{duration: 3m}}}}]"
+        ))
+    };
+    assert_met(&guard, &with_last(quick), &rollout(""));
+    for (fields, more) in [
+        ("count: 5, interval: 1m, initialDelay: 10m", ""),
+        ("count: 5, interval: 1m, failureLimit: 4", ""),
+        (quick, "dryRun: [{metricName: ^c$}]"),
+    ] {
+        let words = "A release that fails metric \"c\"";
+        assert_denied(&guard, &with_last(fields), &rollout(more), "required-template", words);
+    }
+}
+
+#[test]
+fn meeting_one_policy_excuses_no_stricter_one() {
+    let guard = guard_with(
+        "policies: [{name: lax, failureLimitAtMost: 3, providers: [web]}, \
+         {name: strict, failureLimitAtMost: 1, providers: [job]}, \
+         {name: twin, failureLimitAtMost: 1, providers: [job]}]",
+    );
+    let written = health(&web("m", "count: 5, interval: 1m, failureLimit: 2"));
+    for rule in ["failure-limit-too-high", "provider-not-allowed"] {
+        for policy in ["Policy \"strict\"", "Policy \"twin\""] {
+            assert_denied(&guard, "", &written, rule, policy);
+        }
+    }
+    let findings = write(&guard, "", &written).unwrap();
+    assert!(!findings.iter().any(|it| it.message.contains("lax")), "{findings:#?}");
+}
+
+#[test]
 fn a_template_is_denied_for_what_it_newly_does_to_its_users() {
     let guard = guard(&format!("namespaceSelector: {{matchLabels: {{tier: prod}}}}, {REQUIRED}"));
     let user = gated("templates: [{templateName: wrapper}]");

@@ -54,7 +54,7 @@ impl Options<'_> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Focus<'a> {
     /// The templates that hold them. To count what one of them nests, list that too.
-    pub templates: Option<&'a [ObjectRef]>,
+    pub templates: Option<&'a [&'a ObjectRef]>,
     /// As its template spells it.
     pub metric: Option<&'a str>,
     /// Only those whose conditions are shown to give a failure.
@@ -63,7 +63,7 @@ pub(crate) struct Focus<'a> {
 
 impl Focus<'_> {
     pub fn covers(&self, metric: &MetricPlan<'_>) -> bool {
-        self.templates.is_none_or(|templates| templates.contains(metric.template))
+        self.templates.is_none_or(|templates| templates.contains(&metric.template))
             && self.metric.is_none_or(|name| name == metric.name)
             && (!self.needs_proof || metric.reach.fail == Possible::Yes)
     }

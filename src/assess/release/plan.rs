@@ -1,7 +1,7 @@
 //! What a play needs to know of a Rollout and its gates. It holds for every scenario.
 
 use super::player::Player;
-use super::{Doubt, Options, Release, blue_green, canary};
+use super::{Doubt, Focus, Options, Release, blue_green, canary};
 use crate::argo::{Controller, Merged, ObjectRef, Phase, Rollout, Site, SiteKind, Version};
 use crate::assess::{Possible, Reach, Schedule};
 
@@ -51,6 +51,18 @@ impl Plan<'_> {
             _ => Err(super::Outcome::Invalid),
         };
         player.finish(end)
+    }
+
+    /// Whether plays that differ only in their focus are sure to have one outcome. Metrics that
+    /// differ only in what they measure can stand in for each other.
+    pub fn ends_alike<'f>(&self, one: Focus<'f>, other: Focus<'f>) -> bool {
+        self.gates.iter().all(|gate| {
+            let counted = |focus: Focus<'f>| {
+                let metrics = gate.metrics.iter().filter(move |metric| focus.covers(metric));
+                metrics.map(|it| (it.schedule, it.worst(), it.is_dry_run))
+            };
+            counted(one).eq(counted(other))
+        })
     }
 
     /// Steps, pod sets, gates and metrics: what a play goes through.

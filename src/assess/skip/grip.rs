@@ -66,7 +66,7 @@ pub(crate) fn grips<E>(
     }
     for (index, place) in to_play {
         let Grip { gate, template, metric, .. } = &grips[index];
-        let templates = Some(std::slice::from_ref(template));
+        let templates = Some(&[template][..]);
         let alone = Options {
             focus: Focus { templates, metric: metric.as_deref(), ..Focus::default() },
             ..broken

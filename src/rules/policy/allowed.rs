@@ -73,10 +73,9 @@ pub(super) struct Address<'a> {
 
 impl<'a> Address<'a> {
     pub fn of(text: &'a str) -> Self {
-        let is_scheme =
-            |end: &usize| text[..*end].chars().all(|c| c.is_ascii_alphabetic() || c == '*');
-        let (scheme, rest) =
-            text.split_at(text.find("://").filter(is_scheme).map_or(0, |end| end + 3));
+        let after_letters = text.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '*');
+        let rest = after_letters.strip_prefix("://").unwrap_or(text);
+        let scheme = &text[..text.len() - rest.len()];
         let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
         // An unknown arg in the user could end the host early.
         let host = match authority.rsplit_once('@') {

@@ -88,16 +88,20 @@ fn plays_by<'a, 's>(
     required: &[RequiredTemplate],
 ) -> Vec<Plays<'a, 's>> {
     let families = required.iter().flat_map(|it| scope.runs.iter().flat_map(|run| family(run, it)));
-    let mut ids: Vec<ObjectRef> = families.map(|member| member.template.id.clone()).collect();
+    let mut ids: Vec<&ObjectRef> = families.map(|member| &member.template.id).collect();
     ids.sort();
     ids.dedup();
+    let plays = |metric| Plays::new(scope, (!required.is_empty()).then(|| ids.clone()), metric);
+    if !scope.runs.iter().flat_map(|run| &run.metrics).any(|it| it.is_dry_run) {
+        return vec![plays(None)];
+    }
     // A gate in which one of the required metrics is a dry run must not stand in for a later one.
     let metrics = || {
         scope
             .runs
             .iter()
             .flat_map(|run| &run.metrics)
-            .filter(|it| ids.contains(&it.member.template.id))
+            .filter(|it| ids.contains(&&it.member.template.id))
     };
     let names = |is_dry_run| -> BTreeSet<&str> {
         metrics()
@@ -105,10 +109,7 @@ fn plays_by<'a, 's>(
             .map(|it| it.written.name.as_str())
             .collect()
     };
-    let muted = names(true);
-    let partly_muted = if muted.is_empty() { muted } else { &muted & &names(false) };
-    let plays =
-        |metric| Plays::new(scope, (!required.is_empty()).then(|| ids.clone().into()), metric);
+    let partly_muted = &names(true) & &names(false);
     [None].into_iter().chain(partly_muted.into_iter().map(Some)).map(plays).collect()
 }
 

@@ -15,9 +15,15 @@ pub static RULE: Rule = Rule::new(
 .across_objects();
 
 fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
+    // The lowest bound that the run is known to keep to.
+    let mut met: Option<u32> = None;
     for demands in policies {
         let Some(most) = demands.failure_limit else { continue };
         report_unseen_metrics(run, demands, findings);
+        if met.is_some_and(|met| met <= most) {
+            continue;
+        }
+        let earlier = findings.all.len();
         for metric in run.gating().filter(|metric| run.answers_for(metric.member)) {
             let Some(problem) = excess(metric, most) else { continue };
             let message = format!(
@@ -34,6 +40,9 @@ fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
                 &FieldPath::of("failureLimit"),
                 finding.about(&metric.written.name),
             );
+        }
+        if findings.all.len() == earlier {
+            met = Some(most);
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The plays by which a policy judges a release.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::time::Duration;
 
@@ -21,7 +20,7 @@ pub(super) struct Breach {
 pub(super) struct Plays<'a, 's> {
     pub scope: &'a RolloutScope<'s>,
     /// With `None`, any metric counts that is shown to be able to fail.
-    templates: Option<Cow<'a, [ObjectRef]>>,
+    templates: Option<Vec<&'a ObjectRef>>,
     /// If only this one counts.
     pub metric: Option<&'a str>,
     sound: OnceCell<Release>,
@@ -31,7 +30,7 @@ pub(super) struct Plays<'a, 's> {
 impl<'a, 's> Plays<'a, 's> {
     pub fn new(
         scope: &'a RolloutScope<'s>,
-        templates: Option<Cow<'a, [ObjectRef]>>,
+        templates: Option<Vec<&'a ObjectRef>>,
         metric: Option<&'a str>,
     ) -> Self {
         Self { scope, templates, metric, sound: OnceCell::new(), broken: Default::default() }
@@ -52,12 +51,15 @@ impl<'a, 's> Plays<'a, 's> {
             .find(|release| !acceptable(release))
     }
 
-    /// Only the time that is certain to pass counts, so a manual pause takes none.
-    fn play(&self, scenario: Scenario, pod_start: Duration) -> Release {
+    pub fn focus(&self) -> Focus<'_> {
         let templates = self.templates.as_deref();
         // The organisation vouches for its own templates.
-        let focus = Focus { templates, metric: self.metric, needs_proof: templates.is_none() };
-        let options = Options::new(scenario).resuming_pauses();
+        Focus { templates, metric: self.metric, needs_proof: templates.is_none() }
+    }
+
+    /// Only the time that is certain to pass counts, so a manual pause takes none.
+    fn play(&self, scenario: Scenario, pod_start: Duration) -> Release {
+        let (options, focus) = (Options::new(scenario).resuming_pauses(), self.focus());
         self.scope.release.play(&Options { pod_start, focus, has_a_replica: true, ..options })
     }
 }

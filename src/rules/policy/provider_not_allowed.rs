@@ -1,5 +1,6 @@
 //! A metric whose provider, address or Job image the organisation has not approved.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use super::allowed::{Address, Allowed};
@@ -27,21 +28,21 @@ struct Unlisted {
 }
 
 fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
-    let policies = || policies.iter().filter(|demands| demands.limits_providers());
-    policies().for_each(|demands| report_unseen_metrics(run, demands, findings));
-    for scope in run.metrics.iter().filter(|metric| run.answers_for(metric.member)) {
-        let (addresses, images) = (<_>::default(), <_>::default());
-        let sources = Sources { scope, addresses, images };
-        let mut met: Option<&Demands> = None;
-        for demands in policies() {
-            if met.is_some_and(|met| met.has_the_same_providers(demands)) {
-                continue;
+    let metrics = run.metrics.iter().filter(|metric| run.answers_for(metric.member));
+    let (all, mut met) = (OnceCell::new(), None::<&Demands>);
+    for demands in policies.iter().filter(|demands| demands.limits_providers()) {
+        report_unseen_metrics(run, demands, findings);
+        if met.is_some_and(|met| met.has_the_same_providers(demands)) {
+            continue;
+        }
+        let earlier = findings.all.len();
+        for sources in all.get_or_init(|| Vec::from_iter(metrics.clone().map(Sources::of))) {
+            for unlisted in sources.unlisted(demands) {
+                report(run, sources.scope, demands, unlisted, findings);
             }
-            let all = sources.unlisted(demands);
-            met = met.or(all.is_empty().then_some(demands));
-            for unlisted in all {
-                report(run, scope, demands, unlisted, findings);
-            }
+        }
+        if findings.all.len() == earlier {
+            met = Some(demands);
         }
     }
 }
@@ -49,11 +50,15 @@ fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
 /// What a metric calls and runs, read once for all policies.
 struct Sources<'a> {
     scope: &'a MetricScope<'a>,
-    addresses: OnceCell<Vec<(&'static str, String, Option<String>)>>,
+    addresses: Vec<(&'static str, Cow<'a, str>)>,
     images: OnceCell<Vec<(FieldPath, String)>>,
 }
 
-impl Sources<'_> {
+impl<'a> Sources<'a> {
+    fn of(scope: &'a MetricScope<'a>) -> Self {
+        Self { scope, addresses: scope.metric.addresses(), images: OnceCell::new() }
+    }
+
     fn unlisted(&self, demands: &Demands) -> Vec<Unlisted> {
         let metric = self.scope.metric;
         if let Some(allowed) = &demands.providers
@@ -64,32 +69,26 @@ impl Sources<'_> {
             return vec![Unlisted { path, what: "provider", value: kind.key().into(), allowed }];
         }
         let mut unlisted = Vec::new();
-        let mut hold = |what,
-                        path: &dyn Fn() -> FieldPath,
-                        shown: &str,
-                        text: Option<&str>,
-                        list: &[Allowed]| {
+        let mut add = |what, path, value: String, list: &[Allowed]| {
             // A template alone waits for its callers.
-            let may_wait = self.scope.site.is_none() && has_placeholder(shown);
-            if !may_wait && !text.is_some_and(|text| list.iter().any(|it| it.allows(text))) {
+            if self.scope.site.is_some() || !has_placeholder(&value) {
                 let allowed = list.iter().map(|it| printable(&it.text).into_owned()).collect();
-                unlisted.push(Unlisted { path: path(), what, value: shown.into(), allowed });
+                unlisted.push(Unlisted { path, what, value, allowed });
             }
         };
+        let is_in = |list: &[Allowed], text: &str| list.iter().any(|it| it.allows(text));
         if let Some(list) = &demands.addresses {
-            let read = |(path, text): (&'static str, String)| {
-                let address = Address::of(&text);
-                (path, address.shown(), address.comparable())
-            };
-            let all =
-                self.addresses.get_or_init(|| metric.addresses().into_iter().map(read).collect());
-            for (path, shown, comparable) in all {
-                hold("address", &|| FieldPath::of(path), shown, comparable.as_deref(), list);
+            for (path, text) in &self.addresses {
+                let address = Address::of(text);
+                if !address.comparable().is_some_and(|text| is_in(list, &text)) {
+                    add("address", FieldPath::of(path), address.shown(), list);
+                }
             }
         }
         if let Some(list) = &demands.job_images {
-            for (path, image) in self.images.get_or_init(|| metric.job_images()) {
-                hold("image", &|| path.clone(), image, Some(image), list);
+            let images = self.images.get_or_init(|| metric.job_images());
+            for (path, image) in images.iter().filter(|(_, image)| !is_in(list, image)) {
+                add("image", path.clone(), image.clone(), list);
             }
         }
         unlisted
