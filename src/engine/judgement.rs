@@ -55,7 +55,8 @@ impl Engine<'_> {
             return Ok(Judgement::default());
         }
         let namespace = object.id().kind.is_namespaced().then_some(world.namespace);
-        let (mut demands, mut denies_advice) = (Vec::new(), false);
+        let mut demands = Vec::with_capacity(self.organisation.policies.len());
+        let mut denies_advice = false;
         for policy in self.organisation.policies_for(namespace) {
             demands.push(&policy.demands);
             denies_advice |= policy.deny.iter().any(|rule| rule.level == Level::Advice);

@@ -46,6 +46,15 @@ impl<'a> ReleaseScope<'a> {
         }
     }
 
+    /// The shared play of a broken release, if its outcome and traffic hold for `options` too.
+    pub fn broken_like(&self, options: &Options<'_>) -> Option<&Release> {
+        let (plan, shared) = (self.plan(), self.of(Scenario::Broken));
+        let is_alike = (self.pay)(plan.size()) && plan.is_aborted_alike(shared, options);
+        let ending = |release: &Release| (release.outcome, release.peak_traffic());
+        debug_assert!(!is_alike || ending(shared) == ending(&plan.play(options)));
+        is_alike.then_some(shared)
+    }
+
     pub fn plan(&self) -> &Plan<'a> {
         self.plan.get_or_init(|| release_plan(self.rollout, self.runs, self.controller))
     }
@@ -70,6 +79,7 @@ fn metric_plan<'a>(scope: &'a MetricScope<'a>) -> MetricPlan<'a> {
     MetricPlan {
         template: &scope.member.template.id,
         name: &scope.written.name,
+        source: metric.source(),
         schedule: limits.and_then(|limits| Schedule::of(metric, limits)),
         is_invalid: limits.is_none() && !faults(metric, controller).is_empty(),
         reach: scope.reach(),

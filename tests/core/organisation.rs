@@ -150,6 +150,23 @@ fn each_metric_of_a_required_template_must_stop_the_release() {
 }
 
 #[test]
+fn a_step_that_another_metric_aborts_does_not_vouch_for_the_required_one() {
+    let guard = guard("templates: [{name: two}], exposure: [{atMost: 10}]");
+    let two = |fields| {
+        template("two", &format!("metrics: [{}, {}]", web("a", ""), web("b", fields)))
+            + &template("own", &format!("metrics: [{}]", web("m", "")))
+    };
+    let rollout = gated("templates: [{templateName: two}]");
+    assert_met(&guard, &two(""), &rollout);
+    let lax = two("count: 2, interval: 1m, failureLimit: 2");
+    assert_denied(&guard, &lax, &rollout, "required-template", "fails metric \"b\"");
+    let step = |name| format!("{{analysis: {{templates: [{{templateName: {name}}}]}}}}");
+    let (own, required) = (step("own"), step("two"));
+    let late = routed(&format!("steps: [{{setWeight: 10}}, {own}, {{setWeight: 50}}, {required}]"));
+    assert_denied(&guard, &two(""), &late, "exposed-before-analysis", "sends 50%");
+}
+
+#[test]
 fn meeting_one_policy_excuses_no_stricter_one() {
     let guard = guard_with(
         "policies: [{name: lax, failureLimitAtMost: 3, providers: [web]}, \
@@ -312,6 +329,8 @@ fn limits_providers_addresses_and_images_hold_after_args() {
         JOB_POD.replace("containers", "initContainers: [{name: i, image: miner}], containers");
     assert_met(&guard, "", &health(&job("m", "")));
     assert_denied(&guard, "", &health(&job_with("m", "", &init)), rule, "the image \"miner\"");
+    let second = health(&format!("{}, {}", web("a", ""), web("b", "").replace("shop-", "my-")));
+    assert_denied(&guard, "", &second, rule, "\"http://my-canary/health\"");
     let metric = web("m", "").replace("shop-canary", "{{args.host}}");
     let open = template("health", &format!("args: [{{name: host}}], metrics: [{metric}]"));
     assert_met(&guard, "", &open);

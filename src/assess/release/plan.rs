@@ -1,7 +1,11 @@
 //! What a play needs to know of a Rollout and its gates. It holds for every scenario.
 
+use std::time::Duration;
+
+use super::metric::Sight;
 use super::player::Player;
-use super::{Doubt, Focus, Options, Release, blue_green, canary};
+use super::run::Run;
+use super::{Doubt, Options, Outcome, Release, Stop, blue_green, canary};
 use crate::argo::{Controller, Merged, ObjectRef, Phase, Rollout, Site, SiteKind, Version};
 use crate::assess::{Possible, Reach, Schedule};
 
@@ -32,6 +36,8 @@ pub(crate) struct MetricPlan<'a> {
     pub template: &'a ObjectRef,
     /// As its template spells it.
     pub name: &'a str,
+    /// All of it as JSON, with the known args filled in.
+    pub source: &'a str,
     /// `None` if it is unknown or invalid.
     pub schedule: Option<Schedule>,
     /// Argo refuses it once the run exists.
@@ -48,21 +54,22 @@ impl Plan<'_> {
         let end = match (&strategy.canary, &strategy.blue_green) {
             (Some(strategy), None) => canary::play(&mut player, strategy),
             (None, Some(strategy)) => blue_green::play(&mut player, strategy),
-            _ => Err(super::Outcome::Invalid),
+            _ => Err(Outcome::Invalid),
         };
         player.finish(end)
     }
 
-    /// Whether plays that differ only in their focus are sure to have one outcome. Metrics that
-    /// differ only in what they measure can stand in for each other.
-    pub fn ends_alike<'f>(&self, one: Focus<'f>, other: Focus<'f>) -> bool {
-        self.gates.iter().all(|gate| {
-            let counted = |focus: Focus<'f>| {
-                let metrics = gate.metrics.iter().filter(move |metric| focus.covers(metric));
-                metrics.map(|it| (it.schedule, it.worst(), it.is_dry_run))
-            };
-            counted(one).eq(counted(other))
-        })
+    /// Whether a play with `options` is sure to be aborted where `broken` was, at the same traffic.
+    /// That holds if the first gate that `broken` met is a step that aborts both: until then neither
+    /// the focus nor the time that pods take has a say.
+    pub fn is_aborted_alike(&self, broken: &Release, options: &Options<'_>) -> bool {
+        let Outcome::Aborted(Stop::Gate(gate)) = broken.outcome else { return false };
+        let run = || Run::forecast(self, options, gate, Duration::ZERO, Sight::FromStart);
+        self.gates[gate].site.kind == SiteKind::Step
+            && self.rollout.spec.replicas.is_none_or(|replicas| replicas > 0)
+            && broken.gates.iter().filter(|it| it.started.is_some()).count() == 1
+            && broken.gates[gate].first_judged.is_some()
+            && Some(run()).is_some_and(|run| run.will_stop() && run.verdict.aborts())
     }
 
     /// Steps, pod sets, gates and metrics: what a play goes through.

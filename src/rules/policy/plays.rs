@@ -25,6 +25,8 @@ pub(super) struct Plays<'a, 's> {
     pub metric: Option<&'a str>,
     sound: OnceCell<Release>,
     broken: [OnceCell<Release>; 2],
+    /// The built-in rules' broken release, where that spares the two above.
+    shared: OnceCell<Option<&'a Release>>,
 }
 
 impl<'a, 's> Plays<'a, 's> {
@@ -33,34 +35,39 @@ impl<'a, 's> Plays<'a, 's> {
         templates: Option<Vec<&'a ObjectRef>>,
         metric: Option<&'a str>,
     ) -> Self {
-        Self { scope, templates, metric, sound: OnceCell::new(), broken: Default::default() }
+        let (sound, broken, shared) = Default::default();
+        Self { scope, templates, metric, sound, broken, shared }
     }
 
     pub fn sound(&self) -> &Release {
-        self.sound.get_or_init(|| self.play(Scenario::Sound, Duration::ZERO))
+        let play = || self.scope.release.play(&self.options(Scenario::Sound, Duration::ZERO));
+        self.sound.get_or_init(play)
     }
 
-    /// The first play of a broken release that is not `acceptable`. Where no step waits for a gate,
-    /// quick pods leave it less time and slow Jobs need more, so both are tried.
+    /// The first play of a broken release whose outcome and traffic are not `acceptable`. Where no
+    /// step waits for a gate, quick pods leave it less time and slow Jobs need more, so both are tried.
     pub fn broken_unless(&self, acceptable: impl Fn(&Release) -> bool) -> Option<&Release> {
+        let options = |pod_start| self.options(Scenario::Broken, pod_start);
+        let release = &self.scope.release;
+        let shared = self.shared.get_or_init(|| release.broken_like(&options(Duration::ZERO)));
+        if shared.is_some_and(&acceptable) {
+            return None;
+        }
         let mut sites = self.scope.runs.iter().filter_map(RunScope::site_kind);
         let is_timed = sites.any(|it| !it.is_inline());
         let pod_starts = [Duration::ZERO].into_iter().chain(is_timed.then_some(DEFAULT_POD_START));
         std::iter::zip(&self.broken, pod_starts)
-            .map(|(play, pod_start)| play.get_or_init(|| self.play(Scenario::Broken, pod_start)))
+            .map(|(play, pod_start)| play.get_or_init(|| release.play(&options(pod_start))))
             .find(|release| !acceptable(release))
     }
 
-    pub fn focus(&self) -> Focus<'_> {
+    /// Only the time that is certain to pass counts, so a manual pause takes none.
+    fn options(&self, scenario: Scenario, pod_start: Duration) -> Options<'_> {
         let templates = self.templates.as_deref();
         // The organisation vouches for its own templates.
-        Focus { templates, metric: self.metric, needs_proof: templates.is_none() }
-    }
-
-    /// Only the time that is certain to pass counts, so a manual pause takes none.
-    fn play(&self, scenario: Scenario, pod_start: Duration) -> Release {
-        let (options, focus) = (Options::new(scenario).resuming_pauses(), self.focus());
-        self.scope.release.play(&Options { pod_start, focus, has_a_replica: true, ..options })
+        let focus = Focus { templates, metric: self.metric, needs_proof: templates.is_none() };
+        let options = Options::new(scenario).resuming_pauses();
+        Options { pod_start, focus, has_a_replica: true, ..options }
     }
 }
 

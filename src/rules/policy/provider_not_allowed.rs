@@ -36,8 +36,9 @@ fn check(run: &RunScope<'_>, policies: &[&Demands], findings: &mut Findings) {
             continue;
         }
         let earlier = findings.all.len();
+        let mut allowed_address = "";
         for sources in all.get_or_init(|| Vec::from_iter(metrics.clone().map(Sources::of))) {
-            for unlisted in sources.unlisted(demands) {
+            for unlisted in sources.unlisted(demands, &mut allowed_address) {
                 report(run, sources.scope, demands, unlisted, findings);
             }
         }
@@ -59,7 +60,8 @@ impl<'a> Sources<'a> {
         Self { scope, addresses: scope.metric.addresses(), images: OnceCell::new() }
     }
 
-    fn unlisted(&self, demands: &Demands) -> Vec<Unlisted> {
+    /// Most metrics of a run call one server, so the last `allowed_address` is not matched again.
+    fn unlisted<'s>(&'s self, demands: &Demands, allowed_address: &mut &'s str) -> Vec<Unlisted> {
         let metric = self.scope.metric;
         if let Some(allowed) = &demands.providers
             && let Some(kind) = metric.provider.kinds().find(|kind| !allowed.contains(kind))
@@ -79,9 +81,11 @@ impl<'a> Sources<'a> {
         let is_in = |list: &[Allowed], text: &str| list.iter().any(|it| it.allows(text));
         if let Some(list) = &demands.addresses {
             for (path, text) in &self.addresses {
-                let address = Address::of(text);
-                if !address.comparable().is_some_and(|text| is_in(list, &text)) {
-                    add("address", FieldPath::of(path), address.shown(), list);
+                let comparable = || Address::of(text).comparable();
+                if text == allowed_address || comparable().is_some_and(|it| is_in(list, &it)) {
+                    *allowed_address = text;
+                } else {
+                    add("address", FieldPath::of(path), Address::of(text).shown(), list);
                 }
             }
         }

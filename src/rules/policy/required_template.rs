@@ -113,21 +113,13 @@ fn weakness(
 
     metrics.sort_by_key(|it| (&it.member.template.id, &it.written.name));
     metrics.dedup_by_key(|it| (&it.member.template.id, &it.written.name));
-    let mut stopping: Option<Plays<'_, '_>> = None;
     metrics.into_iter().find_map(|metric| {
         let templates = vec![&metric.member.template.id];
         let plays = Plays::new(scope, Some(templates), Some(&metric.written.name));
-        let is_like =
-            |it: &Plays<'_, '_>| scope.release.plan().ends_alike(it.focus(), plays.focus());
-        if stopping.as_ref().is_some_and(is_like) {
-            return None;
-        }
         let is_stopped =
             |it: &Release| matches!(it.outcome, Outcome::Aborted(_) | Outcome::Invalid);
-        let release = plays.broken_unless(is_stopped);
-        let breach = release.map(|release| unstopped(scope, required, metric, release));
-        stopping = Some(plays);
-        breach
+        let release = plays.broken_unless(is_stopped)?;
+        Some(unstopped(scope, required, metric, release))
     })
 }
 
