@@ -87,6 +87,9 @@ impl ApiError {
                 403 if matches!(verb, "get" | "list" | "watch") => {
                     Self::Forbidden { verb, resource }
                 }
+                404 if verb == "create" && status.message.starts_with("namespaces ") => {
+                    Self::failed(verb, resource, &status.message)
+                }
                 404 => Self::NotServed(resource),
                 409 => Self::Conflict(resource),
                 410 => Self::Expired(resource),
@@ -236,4 +239,21 @@ pub fn is_object_name(name: &str) -> bool {
     name.len() <= 253
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '.')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_namespace_is_not_blamed_on_a_crd() {
+        let said = |verb, message| {
+            let status = kube::core::Status::failure(message, "NotFound").with_code(404);
+            ApiError::new(verb, Resource::EVENTS, &kube::Error::Api(status.boxed()))
+        };
+        let missing = r#"namespaces "guard" not found"#;
+        assert!(said("create", missing).to_string().ends_with(missing));
+        assert_eq!(said("get", missing), ApiError::NotServed(Resource::EVENTS));
+        assert_eq!(said("create", "404 page not found"), ApiError::NotServed(Resource::EVENTS));
+    }
 }
