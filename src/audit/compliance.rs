@@ -10,7 +10,8 @@ use crate::rules::Finding;
 
 /// Worst first. A pass of its own, since the report folds a Rollout's findings into its templates'.
 pub(crate) fn compliance(inventory: &Inventory, engine: Engine<'_>) -> Vec<Compliance> {
-    let policies = &engine.organisation.policies;
+    let policies = engine.organisation.policies.iter().filter(|it| !it.has_only_skips());
+    let policies = Vec::from_iter(policies);
     if policies.is_empty() {
         return Vec::new();
     }
@@ -25,7 +26,7 @@ pub(crate) fn compliance(inventory: &Inventory, engine: Engine<'_>) -> Vec<Compl
             continue;
         }
         let judgement = judge(id, &indexed, engine);
-        for (policy, scope) in std::iter::zip(policies, &mut scopes) {
+        for (policy, scope) in std::iter::zip(&policies, &mut scopes) {
             if applying.contains(&policy.name) {
                 scope.push((id, standing(policy, judgement.as_ref())));
             }

@@ -118,6 +118,11 @@ async fn audit(args: &Args) -> Result<FullReport, Notice> {
         ));
     }
     report.heading = Some(format!("Audit of {place}, Argo Rollouts version {version}"));
+    for policy in config.organisation.policies.iter().filter(|it| it.has_only_skips()) {
+        let note =
+            format!("policy {} only has skips, which no audit can preview", quoted(policy.name));
+        report.notes.push(Notice::new(note));
+    }
     let format = args.report.format;
     let waivers = format.shows_waivers().then(|| audit::waivers(&inventory, engine));
     let fleet = format.shows_fleet().then(|| Fleet {

@@ -5,8 +5,8 @@ use std::ops::Deref;
 use regex::Regex;
 
 use super::{Config, Exempt, RenderEntry, Selector};
-use crate::argo::Labels;
-use crate::rules::policy::Demands;
+use crate::argo::{Kind, Labels};
+use crate::rules::policy::{Demands, first_rule};
 use crate::rules::{Level, Rule};
 
 /// The whole config file.
@@ -89,6 +89,13 @@ impl Organisation {
 }
 
 impl Policy {
+    /// It asks nothing of objects, so no audit can tell who keeps to it.
+    pub fn has_only_skips(&self) -> bool {
+        self.skips.is_some()
+            && self.deny.is_empty()
+            && first_rule(&self.demands, Kind::Rollout).is_none()
+    }
+
     /// The rule in this policy's name.
     pub fn adopt(&self, rule: &Rule) -> &'static Rule {
         rule.of_policy(self.name)
