@@ -55,8 +55,14 @@ impl SkipResult {
 impl SkipRecord {
     /// Takes the decision on the whole write, which may be denied for another cause.
     pub fn settle(&mut self, decision: &Decision) {
-        if decision.outcome() == Outcome::Denied {
-            self.result = SkipResult::Denied;
+        if decision.outcome() != Outcome::Denied {
+            return;
+        }
+        self.result = SkipResult::Denied;
+        if !decision.denials().any(|it| it.rule.id == gate_skipped::RULE.id) {
+            let rules = decision.rule_ids(Level::Deny);
+            self.account.message +=
+                &format!("\nThe write was refused by {rules}, not for the skip.");
         }
     }
 
@@ -133,18 +139,15 @@ impl Admission<'_> {
         if let Some(waived) = judgement.waived.first() {
             message += &format!("\nThe waiver says {}.", quoted(&waived.reason));
         }
+        let mut account =
+            Finding::new(&gate_skipped::RULE, id.clone(), gate_skipped::path(&skip), message, "");
+        account.about(&attempt.stored.metadata().resource_version);
         let record = SkipRecord {
             how: skip.act.name(),
             result,
             uid: metadata.uid.clone(),
             user: printable(&shortened(user, 253)).into_owned(),
-            account: Finding::new(
-                &gate_skipped::RULE,
-                id.clone(),
-                gate_skipped::path(&skip),
-                message,
-                "",
-            ),
+            account,
         };
         let is_exempt = engine.config.exempt.covers(user, groups);
         Ok((Decision::new(mode, is_exempt, judgement), Some(record)))

@@ -3,6 +3,7 @@
 use super::budget::{Budget, Cost, TooLarge};
 use super::judgement::Judgement;
 use super::settings::Engine;
+use super::waiver;
 use super::world::World;
 use crate::argo::{Labels, NoTemplates, Rollout, Templates};
 use crate::assess::skip::{Attempt, Grip, Looked, Skip, grips};
@@ -42,6 +43,10 @@ impl Engine<'_> {
         (user, groups): (&str, &[String]),
         world: &World<'_>,
     ) -> Judgement {
+        // A run's own waiver would show neither in Git nor in an audit.
+        let of_owner = skip.rollout.as_ref().filter(|_| attempt.owner().is_some());
+        let own = (attempt.written.id(), attempt.written.metadata());
+        let holder = of_owner.map_or(own, |rollout| (&rollout.id, &rollout.metadata));
         let findings = self.organisation.policies_in(world.namespace).filter_map(|policy| {
             let allowed = policy.skips.as_ref().filter(|it| !it.covers(user, groups))?;
             let mut finding =
@@ -51,14 +56,10 @@ impl Engine<'_> {
                 finding.at_most(Level::Warn).message += "\nThis write may be the controller's own: \
                     the config's controllerUsers names its account.";
             }
+            waiver::offer_for_today(&mut finding, "to skip it all the same", holder, self);
             Some(finding)
         });
-        // A Rollout's waiver holds for its runs.
-        let own = attempt.written.metadata();
-        let of_owner = skip.rollout.as_ref().filter(|_| attempt.owner().is_some());
-        let has_own = own.waivers().any(|(id, _)| id == gate_skipped::RULE.id);
-        let metadata = of_owner.filter(|_| !has_own).map_or(own, |rollout| &rollout.metadata);
-        self.apply(findings.collect(), metadata, world)
+        self.apply(findings.collect(), holder.1, world)
     }
 
     fn grips(

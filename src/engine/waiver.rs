@@ -5,9 +5,9 @@ use std::time::Duration;
 use jiff::civil::Date;
 
 use super::settings::Engine;
-use crate::argo::{FieldPath, ObjectRef, WAIVER_PREFIX};
+use crate::argo::{FieldPath, Metadata, ObjectRef, WAIVER_PREFIX};
 use crate::rules::{Finding, RULES, Rule, waivers};
-use crate::text::{counted, nearest, quoted};
+use crate::text::{counted, nearest, quoted, shell_word};
 
 /// Why a waiver does not hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,11 +52,16 @@ fn latest_day(engine: &Engine<'_>) -> Option<Date> {
 
 /// What the organisation asks of a waiver's value.
 fn terms(engine: &Engine<'_>) -> String {
-    let pattern = engine.organisation.waivers.reason_pattern.as_ref();
-    let reason = pattern.map(|it| format!(" that matches {}", quoted(it.as_str())));
     let expiry =
         latest_day(engine).map(|day| format!(", after \"until {day}: \" or an earlier date"));
-    format!("a reason{}{}", reason.unwrap_or_default(), expiry.unwrap_or_default())
+    reason_terms(engine) + &expiry.unwrap_or_default()
+}
+
+fn reason_terms(engine: &Engine<'_>) -> String {
+    match &engine.organisation.waivers.reason_pattern {
+        Some(pattern) => format!("a reason that matches {}", quoted(pattern.as_str())),
+        None => "a reason".into(),
+    }
 }
 
 /// "until the migration is done" is a reason. "until 1 March" must not pass for one, and never expire.
@@ -81,6 +86,33 @@ pub(super) fn offer(finding: &mut Finding, engine: &Engine<'_>) {
             "; {occasion}, add the annotation {WAIVER_PREFIX}{} with {}",
             rule.id,
             terms(engine)
+        );
+    }
+}
+
+/// Adds a command that waives the rule on `holder` for one day, and why its waiver does not hold.
+pub(super) fn offer_for_today(
+    finding: &mut Finding,
+    occasion: &str,
+    (holder, metadata): (&ObjectRef, &Metadata),
+    engine: &Engine<'_>,
+) {
+    let id = finding.rule.id;
+    let written = metadata.waivers().find(|(waived, _)| *waived == id);
+    if let Some(Err(void)) = written.map(|(_, text)| read(id, text, engine)) {
+        let problem = report(holder, id, void, engine).message;
+        let problem = problem.lines().next().unwrap_or_default();
+        finding.message += &format!("\nOn {holder}, {problem}");
+    }
+    if !engine.config.unwaivable.contains(&id) {
+        finding.fix += &format!(
+            "; {occasion}, put {} into this waiver:\n\
+             kubectl -n {} annotate --overwrite {}/{} '{WAIVER_PREFIX}{id}=until {}: REASON'",
+            reason_terms(engine),
+            shell_word(&holder.namespace),
+            holder.kind.resource(),
+            shell_word(&holder.name),
+            engine.today,
         );
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::in_cluster::{one_line, reference};
 use super::{effect_at_admission, under_policy};
 use crate::engine::AtAdmission;
-use crate::rules::Finding;
+use crate::rules::{Finding, gate_skipped};
 
 /// Leaves room for the fingerprint in a name of 253.
 const MAX_NAME_PREFIX: usize = 200;
@@ -30,7 +30,9 @@ impl Event {
         let mut hasher = FnvHasher::default();
         let object = &finding.object;
         let parts = [uid, &object.namespace, &object.name, finding.rule.id, &finding.message];
-        for part in parts.into_iter().chain(finding.rule.policy) {
+        // A skip is an act, not a state: each has an Event, told apart by the version it was made on.
+        let occasion = (finding.rule.id == gate_skipped::RULE.id).then_some(&*finding.subject.name);
+        for part in parts.into_iter().chain(finding.rule.policy).chain(occasion) {
             hasher.write(part.as_bytes());
             hasher.write_u8(0);
         }

@@ -221,6 +221,28 @@ fn an_edit_is_a_skip_if_a_gate_ahead_can_no_longer_stop_the_release() {
 }
 
 #[test]
+fn a_copy_of_a_template_is_the_same_gate_and_a_changed_one_is_not() {
+    let cluster = Cluster::start(&knowing(CONTROLLER));
+    let gate = json!({"analysis": {"templates": [{"templateName": "gate-v2"}]}});
+    let patch = json!({"spec": {"strategy": {"canary": {"steps": [{"setWeight": 50}, gate]}}}});
+    let swap = |change: fn(&mut Value), is_aborted: bool| {
+        let status = json!({"status": {"abort": is_aborted}});
+        let mut case = Case::recorded("remove-step").given("Rollout", status);
+        let mut copy = case.object("AnalysisTemplate").clone();
+        copy["metadata"]["name"] = "gate-v2".into();
+        change(&mut copy["spec"]);
+        case.0["before"].as_array_mut().unwrap().push(copy);
+        cluster.send(&case.patching("Rollout", patch.clone()), "dev")
+    };
+    assert_no_skip(&swap(|_| {}, false), "a copy");
+    assert_no_skip(&swap(|_| {}, true), "a copy, after an abort");
+    let loosen = |spec: &mut Value| spec["metrics"][0]["successCondition"] = "result != 7".into();
+    assert_denied(&swap(loosen, false), "would be gone");
+    assert_denied(&swap(loosen, true), "after rolling back");
+    assert_denied(&swap(|spec| spec["dryRun"] = json!([{"metricName": "ok"}]), false), r#""ok""#);
+}
+
+#[test]
 fn a_run_is_guarded_only_while_its_rollout_waits_for_it() {
     let cluster = Cluster::start(&knowing(CONTROLLER));
     let terminate = Case::recorded("terminate-run-step");
@@ -281,8 +303,18 @@ fn a_waiver_a_mode_or_a_failed_lookup_admits_a_skip_and_says_so() {
     for name in ["promote-full-step", "terminate-run-step", "remove-step"] {
         let with = |text| cluster.send(&Case::recorded(name).given("Rollout", waiver(text)), "dev");
         assert_admitted_as(&with("OPS-1"), " by dev: waived");
-        assert_denied(&with("until 2020-01-01: OPS-1"), "has not passed");
+        let expired = r#"On Rollout demo/app, the waiver for "gate-skipped" expired on 2020-01-01"#;
+        assert_denied(&with("until 2020-01-01: OPS-1"), expired);
     }
+    let on_the_run = Case::recorded("terminate-run-step").given("AnalysisRun", waiver("OPS-1"));
+    assert_denied(&cluster.send(&on_the_run, "dev"), "annotate --overwrite rollouts/app ");
+    // With no cluster, the Rollout cannot be read.
+    let alone = offline(&knowing(CONTROLLER)).send("/validate", &on_the_run.review("dev"));
+    assert_admitted_as(&alone, " by dev: waived");
+    let strict = offline(&format!("unwaivable: [gate-skipped]\n{POLICY}"));
+    let refused = strict.send("/validate", &Case::recorded("promote-full-step").review("dev"));
+    assert_denied(&refused, "wait for the verdict");
+    assert!(!refused.to_string().contains("annotate"), "{refused}");
     let promote = Case::recorded("promote-during-step").review("dev");
     let warned = offline(&format!("mode: warn\n{POLICY}")).send("/validate", &promote);
     assert_admitted_as(&warned, "step_jump by dev: warned");

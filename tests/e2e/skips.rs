@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::audit::config_file;
 use crate::support::{Cluster, Guard, Namespace, Output, objects, repository, wait_until};
 
 const VALUES: &str = "
@@ -80,7 +81,11 @@ fn only_the_allowed_skip_a_gate_and_nothing_else_is_sent() {
     send(experiment, &jump, "dev", "").denied("gate-skipped");
     let controller = format!("system:serviceaccount:{}:delivery", argo.name);
     send(post, terminate, &controller, "--dry-run=server").quiet();
-    post.kubectl("annotate rollout/app waive.rollout-guard.io/gate-skipped=OPS-7").ok();
+    post.kubectl("annotate rollout/app waive.rollout-guard.io/gate-skipped=").ok();
+    let denial = send(post, terminate, "dev", "--dry-run=server");
+    let denial = denial.failed_with("has no reason");
+    let command = denial.stderr.lines().find(|line| line.contains(" annotate ")).unwrap();
+    post.shell(&command.replace("REASON", "OPS-7")).ok();
     send(post, terminate, "dev", "").quiet();
 
     let elsewhere = mid_release(&cluster, promote, "test");
@@ -101,6 +106,25 @@ fn only_the_allowed_skip_a_gate_and_nothing_else_is_sent() {
     for words in [r#"user "dev" tried to skip a gate"#, r#"user "sre" skipped a gate (allowed)"#] {
         assert!(described.contains(words), "{described}");
     }
+    let undo = r#"{"status":{"promoteFull":false}}"#;
+    team.kubectl(&format!("patch rollout/app --subresource=status --type=merge -p {undo}")).ok();
+    send(team, promote, "sre", "").quiet();
+    wait_until("the second skip's Event", || team.events() == ["Rollout/app GateSkipped"; 3]);
+
+    let (edited, removal) = &skips[3];
+    let mut removal = removal.clone();
+    removal["request"]["mergePatch"]["spec"]["strategy"]["canary"]["steps"] =
+        json!([{"setWeight": 300}]);
+    send(edited, &removal, "sre", "").denied("invalid-rollout");
+    wait_until("an Event that names the cause", || {
+        let described = edited.kubectl("describe rollout app").ok().stdout;
+        described.contains("refused by invalid-rollout, not for the skip")
+    });
+
+    let config = config_file("policies: [{name: production, skips: {}}]");
+    let audit = cluster.audit(&format!("-n {} --config {}", team.name, config.path().display()));
+    let said = audit.stdout + &audit.stderr;
+    assert!(said.contains("only has skips") && !said.contains("COMPLIANT"), "{said}");
 
     guard.scale(0);
     send(&skips[1].0, &skips[1].1, "dev", "").quiet();

@@ -41,7 +41,7 @@ type Acts = Vec<(Act, Tell)>;
 #[derive(Debug)]
 pub(crate) struct Attempt {
     pub written: Object,
-    pub(super) stored: Object,
+    pub stored: Object,
     /// If the object is a Rollout.
     pub(super) release: Option<Underway>,
     pub(super) acts: Acts,

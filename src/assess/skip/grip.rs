@@ -1,6 +1,7 @@
 //! What each metric of each gate can do to a broken release, if all the others pass.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::LazyLock;
 
 use crate::argo::{Merged, ObjectRef, Pattern};
@@ -15,6 +16,8 @@ pub(crate) struct Grip {
     pub(super) template: ObjectRef,
     /// `None` stands for all those of a template that we do not have.
     pub(super) metric: Option<String>,
+    /// A hash of the whole metric, if it was played. A copy in another template has the same.
+    pub(super) contents: Option<u64>,
     pub(super) is_missing: bool,
     pub(super) strength: Strength,
 }
@@ -46,7 +49,14 @@ pub(crate) fn grips<E>(
             to_play.extend((is_playable && !is_dry_run).then_some((grips.len(), place)));
             let (template, metric) = (metric.template.clone(), Some(metric.name.to_owned()));
             let strength = unplayed(is_dry_run);
-            grips.push(Grip { gate: index, template, metric, is_missing: false, strength });
+            grips.push(Grip {
+                gate: index,
+                template,
+                metric,
+                contents: None,
+                is_missing: false,
+                strength,
+            });
         }
         if !is_playable {
             grips.extend(of_absent_templates(gate, index, namespace));
@@ -81,8 +91,10 @@ pub(crate) fn grips<E>(
                 strength = Strength::Unknown;
             }
         }
-        plan.gates[*gate].metrics[place].is_dry_run = true;
-        grips[index].strength = strength;
+        let played = &mut plan.gates[*gate].metrics[place];
+        played.is_dry_run = true;
+        let contents = BuildHasherDefault::<DefaultHasher>::default().hash_one(played.source);
+        (grips[index].strength, grips[index].contents) = (strength, Some(contents));
     }
     Ok(grips)
 }
@@ -104,6 +116,7 @@ fn of_absent_templates(gate: &GatePlan<'_>, index: usize, namespace: &str) -> Ve
             gate: index,
             template,
             metric: None,
+            contents: None,
             is_missing,
             strength,
         })

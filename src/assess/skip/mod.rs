@@ -5,6 +5,7 @@
 
 mod attempt;
 mod grip;
+mod loss;
 mod pod_template;
 mod skipped;
 mod underway;
@@ -12,6 +13,7 @@ mod writer;
 
 pub(crate) use attempt::{Act, Attempt};
 pub(crate) use grip::{Grip, grips};
-pub(crate) use skipped::{Loss, Skip, SkippedGate};
+pub(crate) use loss::Loss;
+pub(crate) use skipped::{Skip, SkippedGate};
 pub(crate) use underway::{Looked, Standing, Surroundings, Underway, is_in_release};
 pub(crate) use writer::{Writer, program_of};

@@ -1,14 +1,14 @@
 //! Which gates an attempt gets the release past.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::attempt::{Act, Attempt, Tell};
 use super::grip::{Grip, Strength};
+use super::loss::{Loss, losses};
 use super::underway::{Looked, Standing, Underway, is_of_step};
 use super::writer::Writer;
 use crate::argo::{FieldPath, Kind, Object, ObjectRef, Rollout, Site, SiteKind};
-use crate::assess::release::Cause;
 
 #[derive(Debug)]
 pub(crate) struct Skip {
@@ -27,14 +27,6 @@ pub(crate) struct SkippedGate {
     pub standing: Standing,
     /// What an edit of the strategy takes from it.
     pub loss: Option<Loss>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Loss {
-    pub template: ObjectRef,
-    pub metric: Option<String>,
-    /// Why it no longer stops the release; `None` if it is gone.
-    pub cause: Option<Cause>,
 }
 
 impl Attempt {
@@ -79,7 +71,7 @@ impl Attempt {
                     !it.is_missing || standings[it.gate] != Some(Standing::NotStarted)
                 });
                 let left = still_ahead(grips_of(written)?, written, release, looked);
-                losses(grips, &left).filter_map(|(index, loss)| gate(index, Some(loss))).collect()
+                losses(&grips, &left).filter_map(|(index, loss)| gate(index, Some(loss))).collect()
             } else {
                 // A run is a copy, so it can fail whatever has become of its templates.
                 let gripping: HashSet<_> = grips.iter().map(|grip| grip.gate).collect();
@@ -170,41 +162,4 @@ fn still_ahead(
         grips.retain(|grip| release.standing(&sites[grip.gate], looked).is_some());
     }
     grips
-}
-
-/// For each gate, the first of its grips that no grip of the same metric makes up for.
-fn losses(before: Vec<Grip>, after: &[Grip]) -> impl Iterator<Item = (usize, Loss)> {
-    #[derive(Default)]
-    struct Left {
-        weak: usize,
-        strong: usize,
-        cause: Option<Cause>,
-    }
-    let mut left: HashMap<_, Left> = HashMap::new();
-    for grip in after {
-        let left = left.entry((grip.template.clone(), grip.metric.clone())).or_default();
-        match grip.strength {
-            Strength::None(cause) => left.cause = Some(cause),
-            Strength::Weak(cause) => (left.weak, left.cause) = (left.weak + 1, Some(cause)),
-            Strength::Unknown | Strength::Stops => left.strong += 1,
-        }
-    }
-    // A new template that we cannot see may nest all that seems to be gone.
-    let had: HashSet<_> = before.iter().map(|grip| &grip.template).collect();
-    let is_unseen =
-        |it: &Grip| it.metric.is_none() && !it.is_missing && it.strength == Strength::Unknown;
-    let may_be_nested = after.iter().any(|it| is_unseen(it) && !had.contains(&it.template));
-
-    let mut last_gate = None;
-    before.into_iter().filter_map(move |Grip { gate, template, metric, strength, .. }| {
-        let left = left.entry((template.clone(), metric.clone())).or_default();
-        let takes_weak = strength != Strength::Stops && left.weak > 0;
-        let count = if takes_weak { &mut left.weak } else { &mut left.strong };
-        if *count > 0 || may_be_nested {
-            *count = count.saturating_sub(1);
-            return None;
-        }
-        let is_first = last_gate.replace(gate) != Some(gate);
-        is_first.then_some((gate, Loss { template, metric, cause: left.cause }))
-    })
 }

@@ -13,8 +13,7 @@ pub static RULE: Rule = Rule::new(
     Level::Deny,
     include_str!("../../../docs/rules/gate-skipped.md"),
     &[],
-)
-.offering_waiver("to skip it all the same");
+);
 
 const MAX_LISTED: usize = 5;
 
@@ -33,6 +32,9 @@ pub(crate) fn finding(skip: &Skip, object: &ObjectRef, policy: &str, allowed: &E
     );
     let is_aborted = skip.gates.iter().any(|gate| gate.standing == Standing::Aborted);
     let fix = match skip.act {
+        Act::EditStrategy if is_aborted => {
+            "make this change together with a new image, or after rolling back"
+        }
         Act::EditStrategy => "make this change after the release, or together with a new image",
         _ if is_aborted => "retry the release, or roll it back",
         _ => "wait for the verdict, or abort the release",
