@@ -24,6 +24,12 @@ step hack/render-install.sh --check
 step "$promtool" test rules tests/alerts/alerts.test.yaml
 step "$opa" check --strict benches/load/limits.rego
 step "$opa" fmt --fail --list benches/load/limits.rego
+
+# The tests wait for a quarter of their time. Clippy queues behind their build, and then fills that.
+step cargo test --locked &
+tests=$!
+trap wait EXIT
 step "$deny" --locked check licenses sources bans
-step cargo clippy --locked --workspace --no-default-features --all-targets -- -D warnings
-step cargo test --locked
+step nice -n 19 cargo clippy --quiet --locked --workspace --no-default-features --all-targets -- -D warnings
+wait "$tests"
+printf '\nAll checks passed.\n'
