@@ -49,7 +49,8 @@ impl<'a> ReleaseScope<'a> {
     /// The shared play of a broken release, if its outcome and traffic hold for `options` too.
     pub fn broken_like(&self, options: &Options<'_>) -> Option<&Release> {
         let (plan, shared) = (self.plan(), self.of(Scenario::Broken));
-        let is_alike = (self.pay)(plan.size()) && plan.is_aborted_alike(shared, options);
+        // Paid for as the play that it spares. Otherwise that play follows, and pays.
+        let is_alike = plan.is_aborted_alike(shared, options) && (self.pay)(plan.size());
         let ending = |release: &Release| (release.outcome, release.peak_traffic());
         debug_assert!(!is_alike || ending(shared) == ending(&plan.play(options)));
         is_alike.then_some(shared)

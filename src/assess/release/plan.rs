@@ -64,12 +64,15 @@ impl Plan<'_> {
     /// the focus nor the time that pods take has a say.
     pub fn is_aborted_alike(&self, broken: &Release, options: &Options<'_>) -> bool {
         let Outcome::Aborted(Stop::Gate(gate)) = broken.outcome else { return false };
-        let run = || Run::forecast(self, options, gate, Duration::ZERO, Sight::FromStart);
+        let aborts_by_itself = || {
+            let run = Run::forecast(self, options, gate, Duration::ZERO, Sight::FromStart);
+            run.will_stop() && run.verdict.aborts()
+        };
         self.gates[gate].site.kind == SiteKind::Step
             && self.rollout.spec.replicas.is_none_or(|replicas| replicas > 0)
             && broken.gates.iter().filter(|it| it.started.is_some()).count() == 1
             && broken.gates[gate].first_judged.is_some()
-            && Some(run()).is_some_and(|run| run.will_stop() && run.verdict.aborts())
+            && aborts_by_itself()
     }
 
     /// Steps, pod sets, gates and metrics: what a play goes through.
