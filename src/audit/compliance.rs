@@ -21,7 +21,8 @@ pub(crate) fn compliance(inventory: &Inventory, engine: Engine<'_>) -> Vec<Compl
     for id in all.filter(|id| id.kind == Kind::Rollout) {
         // Where the labels could not be read, the report has an error that says so.
         let labels = inventory.labels_of(&id.namespace);
-        let applying: Vec<_> = engine.organisation.policies_for(labels).map(|it| it.name).collect();
+        let applying = engine.organisation.policies_for(labels).filter(|it| !it.has_only_skips());
+        let applying = Vec::from_iter(applying.map(|it| it.name));
         if applying.is_empty() {
             continue;
         }

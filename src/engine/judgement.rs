@@ -136,8 +136,7 @@ impl Engine<'_> {
     }
 
     fn reason_to_waive(&self, rule: &Rule, metadata: &Metadata) -> Option<String> {
-        let (id, text) = metadata.waivers().find(|(id, _)| *id == rule.id)?;
-        waiver::read(id, text, self).ok().map(str::to_owned)
+        waiver::find(metadata, rule, self)?.ok().map(str::to_owned)
     }
 }
 

@@ -45,6 +45,16 @@ pub(super) fn read<'a>(id: &str, text: &'a str, engine: &Engine<'_>) -> Result<&
     }
 }
 
+/// The object's waiver of the rule, if it has one.
+pub(super) fn find<'a>(
+    metadata: &'a Metadata,
+    rule: &Rule,
+    engine: &Engine<'_>,
+) -> Option<Result<&'a str, Void>> {
+    let (id, text) = metadata.waivers().find(|(id, _)| *id == rule.id)?;
+    Some(read(id, text, engine))
+}
+
 fn latest_day(engine: &Engine<'_>) -> Option<Date> {
     let days = Duration::from_secs(u64::from(engine.organisation.waivers.max_days?) * 86_400);
     Some(engine.today.saturating_add(days))
@@ -98,10 +108,8 @@ pub(super) fn offer_for_today(
     engine: &Engine<'_>,
 ) {
     let id = finding.rule.id;
-    let written = metadata.waivers().find(|(waived, _)| *waived == id);
-    if let Some(Err(void)) = written.map(|(_, text)| read(id, text, engine)) {
-        let problem = report(holder, id, void, engine).message;
-        let problem = problem.lines().next().unwrap_or_default();
+    if let Some(Err(void)) = find(metadata, finding.rule, engine) {
+        let (_, problem, _) = explain(id, void, engine);
         finding.message += &format!("\nOn {holder}, {problem}");
     }
     if !engine.config.unwaivable.contains(&id) {
@@ -117,7 +125,8 @@ pub(super) fn offer_for_today(
     }
 }
 
-pub(super) fn report(object: &ObjectRef, id: &str, void: Void, engine: &Engine<'_>) -> Finding {
+/// The rule that reports it, what is wrong, and the fix.
+fn explain(id: &str, void: Void, engine: &Engine<'_>) -> (&'static Rule, String, String) {
     let remove = "remove the annotation";
     let (rule, problem, fix) = match void {
         Void::UnknownRule => {
@@ -162,12 +171,17 @@ pub(super) fn report(object: &ObjectRef, id: &str, void: Void, engine: &Engine<'
             (&waivers::UNUSED, "is unused: the rule finds nothing here".into(), remove.into())
         }
     };
+    (rule, format!("the waiver for {} {problem}.", quoted(id)), fix)
+}
+
+pub(super) fn report(object: &ObjectRef, id: &str, void: Void, engine: &Engine<'_>) -> Finding {
+    let (rule, problem, fix) = explain(id, void, engine);
     let harm = match void {
         Void::Unused => "It would hide the mistake if someone made it later.",
         _ => "It waives nothing.",
     };
     let path = FieldPath::of("metadata.annotations").key(format!("{WAIVER_PREFIX}{id}"));
-    let message = format!("the waiver for {} {problem}.\n{harm}", quoted(id));
+    let message = format!("{problem}\n{harm}");
     let mut finding = Finding::new(rule, object.clone(), path, message, fix);
     finding.about(id);
     finding

@@ -303,6 +303,7 @@ fn a_waiver_a_mode_or_a_failed_lookup_admits_a_skip_and_says_so() {
     for name in ["promote-full-step", "terminate-run-step", "remove-step"] {
         let with = |text| cluster.send(&Case::recorded(name).given("Rollout", waiver(text)), "dev");
         assert_admitted_as(&with("OPS-1"), " by dev: waived");
+        assert_denied(&with("until 2020-01-01: OPS-1"), "has not passed");
         let expired = r#"On Rollout demo/app, the waiver for "gate-skipped" expired on 2020-01-01"#;
         assert_denied(&with("until 2020-01-01: OPS-1"), expired);
     }
